@@ -1,0 +1,114 @@
+package messages
+
+import "strings"
+
+// Message is a request and how far it has come.
+//
+// A Message is never changed once another actor or the store has seen it: Next gives the copy to change.
+type Message struct {
+	*Request
+	ID        SourceID
+	Version   uint32 // counts commits, from 1
+	Segments  int    // parts, as counted at admission
+	ConcatRef uint16 // kept, so that a part sent again still joins the others
+	ExpiresAt Instant
+
+	State  State
+	Reason Reason
+	Code   string // the carrier's error, from a refusal or a receipt
+
+	Stage    Stage
+	Place    Place   // while Pending or Routed
+	Deadline Instant // while Pending or Awaiting: when waiting ends
+
+	Route     Route        // the providers that are left
+	Provider  ProviderName // of the latest selection
+	Selection SelectionID
+	Tries     Tries
+	Parts     []Part // empty until the provider takes one
+	Buffered  bool   // an intermediate receipt has come
+
+	Attempts []Attempt
+	History  []Transition
+}
+
+// Route lists the providers that may carry a message.
+type Route struct {
+	Providers []ProviderName
+	Strategy  Strategy
+}
+
+// Strategy says how one provider of a route is chosen.
+type Strategy string
+
+// Failover takes the first provider that is up.
+const Failover Strategy = "failover"
+
+// Tries counts the setbacks that the retry policy limits or backs off on.
+type Tries struct {
+	Deferrals uint32 // throttled, or refused in an outage
+	Retries   uint32 // temporary errors from the current provider
+	Resends   uint32 // submits in doubt through the carrier's fault
+}
+
+// Part is one submit_sm of a message.
+type Part struct {
+	State     State // zero until the carrier takes it, then Sent, then as its receipt says
+	CarrierID string
+}
+
+// Attempt is one provider's turn with a message.
+type Attempt struct {
+	Provider  ProviderName
+	At        Instant
+	Delegated bool   // it ended by handing the message on; otherwise its outcome is the message's state
+	Code      string // the refusal that made it delegate
+}
+
+// Transition is one line of a message's history.
+type Transition struct {
+	At     Instant
+	State  State
+	Reason Reason
+}
+
+// Final reports whether the message has reached its one final state.
+func (m *Message) Final() bool { return m.Stage == Finished }
+
+// ChangedAt is when the message took its current state.
+func (m *Message) ChangedAt() Instant { return m.History[len(m.History)-1].At }
+
+// Attempt names the latest selection.
+func (m *Message) Attempt() AttemptID { return AttemptID{m.ID, m.Selection} }
+
+// Position is where the message stands in its queue.
+func (m *Message) Position() Position { return Position{m.Place.Due, m.ID} }
+
+// PartlySent reports whether the provider has taken any part, which ties the rest to it.
+func (m *Message) PartlySent() bool { return len(m.Parts) > 0 }
+
+// CarrierKey finds the messages that a receipt may be for.
+type CarrierKey struct {
+	Provider ProviderName
+	ID       string
+}
+
+// KeyFor folds away the letter case and leading zeros that carriers change between answer and receipt.
+func KeyFor(provider ProviderName, carrierID string) CarrierKey {
+	return CarrierKey{provider, strings.TrimLeft(strings.ToLower(carrierID), "0")}
+}
+
+// CarrierKeys lists the keys under which a store must find the message. A finished message has none.
+// Two parts may have the same key.
+func (m *Message) CarrierKeys() []CarrierKey {
+	if m.Final() {
+		return nil
+	}
+	var keys []CarrierKey
+	for _, p := range m.Parts {
+		if p.CarrierID != "" {
+			keys = append(keys, KeyFor(m.Provider, p.CarrierID))
+		}
+	}
+	return keys
+}
