@@ -1,0 +1,70 @@
+package smpp
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/linxGnu/gosmpp/data"
+
+	"github.com/baton/baton/messages"
+)
+
+// DeliveryReceipt is the body of a deliver_sm that tells a client how its message stands.
+type DeliveryReceipt struct {
+	ID              string           // exactly as it was issued
+	From, To        messages.Address // the message's; the receipt travels the other way
+	Submitted, Done messages.Instant
+	State           messages.State
+	Code            string
+	Intermediate    bool
+}
+
+// ReceiptFor words a notice. Sent is intermediate, unless the notice is for the final state.
+func ReceiptFor(n *messages.Notice) DeliveryReceipt {
+	e := &n.Event
+	return DeliveryReceipt{
+		ID: e.Message.String(), From: e.From, To: e.To, Submitted: e.AcceptedAt, Done: e.At, State: e.State, Code: e.Code,
+		Intermediate: e.State == messages.Sent && n.Occasion&messages.OnFinal == 0,
+	}
+}
+
+// Append writes the text of appendix B, in UTC and quoting nothing, with receipted_message_id and message_state.
+func (r *DeliveryReceipt) Append(b []byte) []byte {
+	var room [192]byte
+	state := numberOfState(r.State, r.Intermediate)
+	m := ShortMessage{From: r.To, To: r.From}
+	m.Content.Data, m.Content.ESMClass = r.appendText(room[:0], state), data.SM_SMSC_DLV_RCPT_TYPE
+	if r.Intermediate {
+		m.Content.ESMClass = data.SM_INTMD_DLV_NOTIFY_TYPE
+	}
+	b = appendTLVHeader(m.Append(b), data.OPT_PAR_RECP_MSG_ID, len(r.ID)+1)
+	return AppendTLV(append(append(b, r.ID...), 0), data.OPT_PAR_MSG_STATE, []byte{state})
+}
+
+func (r *DeliveryReceipt) appendText(b []byte, state byte) []byte {
+	b = append(append(append(b, "id:"...), r.ID...), " sub:001 dlvrd:000"...)
+	if state == data.SM_STATE_DELIVERED {
+		b[len(b)-1] = '1'
+	}
+	submitted, done := calendar(r.Submitted.Time()), calendar(r.Done.Time())
+	b = appendPairs(append(b, " submit date:"...), submitted[:5]...)
+	b = appendPairs(append(b, " done date:"...), done[:5]...)
+	b = append(append(b, " stat:"...), messageStates[state].word...)
+	return append(appendErrorCode(append(b, " err:"...), r.Code), " text:"...)
+}
+
+// appendErrorCode writes the three or more letters and digits that clients expect. A command_status becomes decimal.
+func appendErrorCode(b []byte, code string) []byte {
+	if digits, isHex := strings.CutPrefix(code, "0x"); isHex {
+		if n, err := strconv.ParseUint(digits, 16, 32); err == nil {
+			code = strconv.FormatUint(n, 10)
+		}
+	}
+	kept := make([]byte, 0, maxCode)
+	for _, c := range []byte(clip(code, maxCode)) {
+		if isLetter(c) || c >= '0' && c <= '9' {
+			kept = append(kept, c)
+		}
+	}
+	return append(append(b, "000"[min(len(kept), 3):]...), kept...)
+}

@@ -1,0 +1,64 @@
+package smpp
+
+import (
+	"encoding/binary"
+	"iter"
+
+	"github.com/linxGnu/gosmpp/data"
+)
+
+const tlvHeaderSize = 4
+
+// Tag names an optional parameter (section 5.3.2).
+type Tag uint16
+
+// TLVs yields the optional parameters in raw, in order, up to the first that is not whole.
+func TLVs(raw []byte) iter.Seq2[Tag, []byte] {
+	return func(yield func(Tag, []byte) bool) {
+		for rest := raw; len(rest) >= tlvHeaderSize; {
+			end := tlvHeaderSize + int(binary.BigEndian.Uint16(rest[2:]))
+			if end > len(rest) || !yield(Tag(binary.BigEndian.Uint16(rest)), rest[tlvHeaderSize:end:end]) {
+				return
+			}
+			rest = rest[end:]
+		}
+	}
+}
+
+// AppendTLV appends one optional parameter, whose value is at most 65,535 octets.
+func AppendTLV(b []byte, tag Tag, value []byte) []byte {
+	return append(appendTLVHeader(b, tag, len(value)), value...)
+}
+
+func appendTLVHeader(b []byte, tag Tag, size int) []byte {
+	return append(b, byte(tag>>8), byte(tag), byte(size>>8), byte(size))
+}
+
+// cutPayload splits raw around its first message_payload. Without one, all of raw comes before.
+func cutPayload(raw []byte) (before, payload, after []byte, found bool) {
+	at := 0
+	for tag, value := range TLVs(raw) {
+		end := at + tlvHeaderSize + len(value)
+		if tag == data.OPT_PAR_MSG_PAYLOAD {
+			return raw[:at], value, raw[end:], true
+		}
+		at = end
+	}
+	return raw, nil, nil, false
+}
+
+func checkTLVs(raw []byte) error {
+	size, payloads := 0, 0
+	for tag, value := range TLVs(raw) {
+		if size += tlvHeaderSize + len(value); tag == data.OPT_PAR_MSG_PAYLOAD {
+			payloads++
+		}
+	}
+	switch {
+	case size != len(raw):
+		return &Error{data.ESME_RINVOPTPARSTREAM, "tlvs", "the last one runs past the end of the PDU"}
+	case payloads > 1:
+		return &Error{data.ESME_ROPTPARNOTALLWD, "message_payload", "must not be repeated"}
+	}
+	return nil
+}
