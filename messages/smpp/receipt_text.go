@@ -116,11 +116,24 @@ func nextLabel(s string, from int) (label, bool) {
 		if n := len(name) - len("text"); n >= 0 && strings.EqualFold(name[n:], "text") {
 			return label{field: textField, at: from + at + n, rest: s[sign+1:]}, true
 		}
+		if strings.EqualFold(name, "date") {
+			at = startOfDateName(before, at)
+		}
 		if at += from; name != "" && (at == 0 || strings.IndexByte(separators, s[at-1]) >= 0) {
 			return label{field: fieldNamed(name), at: at, rest: s[sign+1:]}, true
 		}
 	}
 	return label{at: len(s)}, false
+}
+
+// startOfDateName steps back over the first word of "submit date" or "done date", which is not the last field's value.
+func startOfDateName(s string, at int) int {
+	for _, word := range [...]string{"submit ", "done "} {
+		if at >= len(word) && strings.EqualFold(s[at-len(word):at], word) {
+			return at - len(word)
+		}
+	}
+	return at
 }
 
 func isNameCharacter(c byte) bool { return isLetter(c) || c == '_' || c == '-' }
