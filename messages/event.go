@@ -29,6 +29,14 @@ type Event struct {
 	Code       string
 }
 
+// Event describes the message as it stands. The occasion tells one message's events apart.
+func (m *Message) Event(occasion Occasion) Event {
+	return Event{
+		ID: eventID(m.ID, byte(occasion)), Account: m.Account, At: m.ChangedAt(), Message: m.ID, AcceptedAt: m.History[0].At,
+		From: m.From, To: m.To, Reference: m.Reference, Segments: m.Segments, State: m.State, Reason: m.Reason, Code: m.Code,
+	}
+}
+
 // Notice is a row of the outbox: an event on its way to a client, or a receipt that has no message yet.
 type Notice struct {
 	ID      EventID
@@ -38,7 +46,7 @@ type Notice struct {
 
 	Event    Event
 	Via      Channel
-	Occasion Occasion // the one bit of the client's mask that it answers
+	Occasion Occasion // the most specific one that fits
 	URL      string
 	Receipt  Receipt // the carrier's word behind the event, or the parked receipt
 }

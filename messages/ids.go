@@ -72,4 +72,6 @@ func (t Instant) Time() time.Time { return time.UnixMicro(int64(t)).UTC() }
 func (t Instant) Add(d time.Duration) Instant { return t + Instant(d.Microseconds()) }
 
 // Sub returns t-earlier.
-func (t Instant) Sub(earlier Instant) time.Duration { return time.Duration(t-earlier) * time.Microsecond }
+func (t Instant) Sub(earlier Instant) time.Duration {
+	return time.Duration(t-earlier) * time.Microsecond
+}

@@ -4,7 +4,7 @@ import "strings"
 
 // Message is a request and how far it has come.
 //
-// A Message is never changed once another actor or the store has seen it: Next gives the copy to change.
+// A Message is never changed once another actor or the store has seen it: each version is a copy.
 type Message struct {
 	*Request
 	ID        SourceID
@@ -46,7 +46,7 @@ const Failover Strategy = "failover"
 
 // Tries counts the setbacks that the retry policy limits or backs off on.
 type Tries struct {
-	Deferrals uint32 // throttled, or refused in an outage
+	Deferrals uint32 // throttled submits
 	Retries   uint32 // temporary errors from the current provider
 	Resends   uint32 // submits in doubt through the carrier's fault
 }

@@ -55,6 +55,13 @@ func (m *Message) fields(c *codec) {
 	nested(c, 24, func() { m.Request.fields(c) })
 }
 
+// AppendRecord appends the request as it is stored. Equal requests give equal bytes.
+func (r *Request) AppendRecord(b []byte) []byte {
+	c := codec{buf: b}
+	r.fields(&c)
+	return c.buf
+}
+
 func (r *Request) fields(c *codec) {
 	str(c, 1, &r.Account)
 	nested(c, 2, func() { r.From.fields(c) })

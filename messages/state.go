@@ -30,10 +30,11 @@ const (
 	ValidityElapsed Reason = 3 // the message was still waiting when its validity ran out
 	NoReceipt       Reason = 4 // no final receipt came by the deadline
 	SetAside        Reason = 5 // the message kept crashing the actor that held it
+	Unroutable      Reason = 6 // its providers left the configuration, and no route took their place
 )
 
 func (r Reason) String() string {
-	return nameOf(r, "in_doubt", "refused", "validity_elapsed", "no_receipt", "set_aside")
+	return nameOf(r, "in_doubt", "refused", "validity_elapsed", "no_receipt", "set_aside", "no_route")
 }
 
 // Stage says who holds a message. The numbers are stored.

@@ -1,0 +1,127 @@
+// Package batcher is the DLR batcher. It commits carriers' answers, matches receipts to messages,
+// and holds each sent message until a receipt or its deadline makes it final.
+//
+// It works in turns: read what is not in memory, decide, commit. What arrives during one turn forms the next,
+// so an answer and the receipt that follows it closely are one change.
+package batcher
+
+import (
+	"time"
+
+	"github.com/baton/baton/actors/commitment"
+	"github.com/baton/baton/actors/journal"
+	"github.com/baton/baton/actors/supervision"
+	"github.com/baton/baton/messages"
+	"github.com/baton/baton/persistence"
+)
+
+// Config is what the batcher works with.
+type Config struct {
+	Terms         *commitment.Terms
+	Journal       *journal.Journal
+	Workers       map[messages.ProviderName]*supervision.Ref
+	KeepUnmatched time.Duration
+}
+
+// New makes the batcher.
+func New(config *Config) *supervision.Ref {
+	return supervision.NewRef(supervision.Spec{Name: "dlr-batcher", Kind: "dlr-batcher", Core: true, New: func() supervision.Actor {
+		return &batcher{Config: config, recent: newRecent()}
+	}})
+}
+
+type (
+	sweepDue  struct{}
+	loaded    struct{}
+	committed struct{ dropped []int }
+)
+
+type batcher struct {
+	*Config
+	recent  *recent
+	waiting []*messages.Handoff
+	turn    *turn // nil between turns
+
+	depths   persistence.Depths
+	sweepDue bool
+	alarm    *supervision.Alarm
+}
+
+func (b *batcher) Start(ctx *supervision.Context) {
+	b.alarm = ctx.NewAlarm(sweepDue{})
+	for _, worker := range b.Workers {
+		worker.Send(messages.Reoffer{})
+	}
+}
+
+func (b *batcher) Receive(ctx *supervision.Context, mail supervision.Mail) {
+	switch mail := mail.(type) {
+	case *messages.Handoff:
+		if mail.Batcher == ctx.Generation {
+			b.waiting = append(b.waiting, mail)
+		}
+	case *journal.Survey:
+		b.depths, b.sweepDue = mail.Depths, true
+	case sweepDue:
+		b.sweepDue = true
+	case loaded:
+		b.commit(ctx)
+	case committed:
+		b.committed(ctx, mail.dropped)
+	}
+}
+
+func (b *batcher) Flush(ctx *supervision.Context) {
+	if b.turn == nil && (len(b.waiting) > 0 || b.sweepDue) {
+		b.turn = newTurn(b.waiting)
+		if b.sweepDue {
+			b.turn.sweep = b.newSweep()
+		}
+		b.waiting, b.sweepDue = nil, false
+		b.load(ctx)
+	}
+	held := 0
+	if b.turn != nil {
+		held = len(b.turn.answers) + len(b.turn.receipts)
+	}
+	ctx.Hold(held)
+}
+
+func (b *batcher) load(ctx *supervision.Context) {
+	if b.turn.plan(b.recent) {
+		b.Journal.Read(&journal.Read{Run: b.turn.read, Done: func() { ctx.Tell(loaded{}) }})
+	} else {
+		b.commit(ctx)
+	}
+}
+
+func (b *batcher) commit(ctx *supervision.Context) {
+	t := b.turn
+	t.decide(ctx, b.Terms, b.recent, messages.At(time.Now()))
+	if t.sweepAgain > 0 {
+		b.alarm.After(time.Until(t.sweepAgain.Time()))
+	}
+	if t.unmatched > 0 {
+		ctx.Log.Warn().Int("receipts", t.unmatched).Msg("receipts matched no message that awaits one")
+	}
+	if len(t.units) == 0 {
+		b.committed(ctx, nil)
+		return
+	}
+	b.Journal.Write(&journal.Write{Author: persistence.ByBatcher, Units: t.units, Done: func(r journal.Result) {
+		ctx.Tell(committed{r.Dropped})
+	}})
+}
+
+// committed confirms the handoffs once all that they brought is on disk.
+func (b *batcher) committed(ctx *supervision.Context, dropped []int) {
+	if again := b.turn.conclude(dropped, b.recent); again != nil {
+		b.turn = again
+		b.load(ctx)
+		return
+	}
+	for _, h := range b.turn.handoffs {
+		b.Workers[h.Provider].Send(messages.HandedOver{Worker: h.Worker, ID: h.ID})
+	}
+	b.turn = nil
+}

@@ -1,0 +1,74 @@
+package batcher
+
+import (
+	"strings"
+
+	"github.com/baton/baton/messages"
+)
+
+// significantDigits is how much of a number's end is compared: carriers add and drop prefixes.
+const significantDigits = 7
+
+// agreement is how a receipt's number compares with a message's recipient.
+type agreement uint8
+
+const (
+	contradicts agreement = iota
+	silent                // the receipt has no number to go by
+	confirms
+)
+
+func compareRecipient(r *messages.Receipt, m *messages.Message) agreement {
+	said, to := strings.TrimPrefix(r.To, "+"), m.To.Digits()
+	switch {
+	case said == to:
+		return confirms
+	case len(said) < significantDigits || len(to) < significantDigits || strings.Trim(said, "0123456789") != "":
+		return silent
+	case said == m.From.Digits(): // some carriers do not swap the addresses
+		return silent
+	case sameEnding(said, to):
+		return confirms
+	}
+	return contradicts
+}
+
+// sameEnding reports whether one number is the other with a country code or an exit code before it, trunk zeros aside.
+func sameEnding(a, b string) bool {
+	a, b = strings.TrimLeft(a, "0"), strings.TrimLeft(b, "0")
+	if len(a) < len(b) {
+		a, b = b, a
+	}
+	return len(b) >= significantDigits && strings.HasSuffix(a, b)
+}
+
+// match picks the message that a receipt is for. Carriers reuse ids, so the recipient decides,
+// and where it cannot there is no match: a guess could tell a client that an undelivered message arrived.
+func match(r *messages.Receipt, candidates []*messages.Message) (best *messages.Message, how agreement) {
+	tied := false
+	for _, m := range candidates {
+		switch a := compareRecipient(r, m); {
+		case a > how:
+			best, how, tied = m, a, false
+		case a == how && best != nil && best.ID != m.ID:
+			tied = true
+		}
+	}
+	if tied {
+		return nil, contradicts
+	}
+	return best, how
+}
+
+// partFor finds the part with a key, preferring one that has had no final receipt. It returns -1 if there is none.
+func partFor(m *messages.Message, key messages.CarrierKey) int {
+	found := -1
+	for i, p := range m.Parts {
+		if p.CarrierID != "" && messages.KeyFor(m.Provider, p.CarrierID) == key {
+			if found = i; p.State == messages.Sent {
+				break
+			}
+		}
+	}
+	return found
+}

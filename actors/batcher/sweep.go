@@ -1,0 +1,129 @@
+package batcher
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/baton/baton/messages"
+	"github.com/baton/baton/persistence"
+)
+
+const (
+	sweepSize = 2048
+
+	// A parked receipt is looked at again after 50 ms, then twice as long each time: about seven minutes in all.
+	firstLook = 50 * time.Millisecond
+	mostLooks = 13
+
+	mostUnmatched = 10_000
+)
+
+// sweep finds the work that only time brings: deadlines that have passed, and parked receipts that are due.
+type sweep struct {
+	now            messages.Instant
+	parkedIn       []messages.QueueName
+	unmatchedIn    persistence.Depths
+	unmatchedUntil messages.Instant
+
+	overdue []*messages.Message
+	parked  []*messages.Notice
+	evicted []*messages.Notice
+	next    messages.Instant // when there will be more to find, if that is known
+}
+
+func receiptQueue(kind messages.QueueKind, node messages.NodeName) messages.QueueName {
+	return (&messages.Queue{Kind: kind, Node: node}).Name()
+}
+
+func (b *batcher) newSweep() *sweep {
+	now, own := messages.At(time.Now()), receiptQueue(messages.ParkedQueue, b.Terms.Node)
+	s := &sweep{now: now, parkedIn: []messages.QueueName{own}, unmatchedIn: persistence.Depths{}, unmatchedUntil: now.Add(-b.KeepUnmatched)}
+	for name, depth := range b.depths {
+		switch kind := name.Kind(); {
+		case kind == messages.ParkedQueue && name != own:
+			s.parkedIn = append(s.parkedIn, name)
+		case kind == messages.UnmatchedQueue:
+			s.unmatchedIn[name] = depth
+		}
+	}
+	b.depths = nil // a depth is acted on once
+	return s
+}
+
+func (s *sweep) read(ctx context.Context, store persistence.Reader) (err error) {
+	s.parked, s.evicted, s.next = nil, nil, 0
+	if s.overdue, err = store.Overdue(ctx, s.now, sweepSize); err != nil {
+		return err
+	}
+	if len(s.overdue) == sweepSize {
+		s.next = s.now
+	}
+	for _, name := range s.parkedIn {
+		due, next, err := readWhile(ctx, store, name, sweepSize, func(_ int, n *messages.Notice) bool { return n.Place.Due <= s.now })
+		if err != nil {
+			return err
+		}
+		if s.parked = append(s.parked, due...); next != nil && (s.next == 0 || next.Place.Due < s.next) {
+			s.next = next.Place.Due
+		}
+	}
+	for name, depth := range s.unmatchedIn {
+		excess := int(depth) - mostUnmatched
+		old, _, err := readWhile(ctx, store, name, 8*sweepSize, func(i int, n *messages.Notice) bool {
+			return i < excess || n.Place.Due < s.unmatchedUntil
+		})
+		if err != nil {
+			return err
+		}
+		s.evicted = append(s.evicted, old...)
+	}
+	return nil
+}
+
+// readWhile returns up to most of a queue's first notices, as long as they are wanted, and the one after them.
+// Pages start small, since usually none is wanted.
+func readWhile(
+	ctx context.Context, store persistence.Reader, queue messages.QueueName, most int, wanted func(int, *messages.Notice) bool,
+) (rows []*messages.Notice, next *messages.Notice, _ error) {
+	var after messages.Position
+	for limit := 8; ; limit *= 4 {
+		page, err := store.Notices(ctx, queue, after, limit)
+		for _, n := range page {
+			if len(rows) == most || !wanted(len(rows), n) {
+				return rows, n, nil
+			}
+			rows, after = append(rows, n), n.Position()
+		}
+		if err != nil || len(page) < limit {
+			return rows, nil, err
+		}
+	}
+}
+
+// park keeps a receipt that matches nothing yet, since its answer may still come. In the end it is kept as unmatched.
+func (d *decider) park(r *receipt) persistence.Unit {
+	var unit persistence.Unit
+	n := messages.Notice{ID: messages.EventID(uuid.New()), Created: d.now, Receipt: *r.Receipt}
+	if r.parked != nil {
+		unit.Settled = []*messages.Notice{r.parked}
+		n.Created, n.Tries = r.parked.Created, r.parked.Tries+1
+	}
+	if n.Tries < mostLooks {
+		n.Place = messages.Place{Queue: receiptQueue(messages.ParkedQueue, d.terms.Node), Due: d.now.Add(firstLook << n.Tries)}
+		d.sweepBy(n.Place.Due)
+	} else {
+		n.Place = messages.Place{Queue: receiptQueue(messages.UnmatchedQueue, d.terms.Node), Due: d.now}
+		d.unmatched++
+	}
+	unit.Notices = []*messages.Notice{&n}
+	return unit
+}
+
+// sweepBy asks for a sweep no later than a time, if there is one.
+func (t *turn) sweepBy(at messages.Instant) {
+	if at != 0 && (t.sweepAgain == 0 || at < t.sweepAgain) {
+		t.sweepAgain = at
+	}
+}

@@ -1,0 +1,58 @@
+package commitment
+
+import (
+	"github.com/baton/baton/actors/callbackurl"
+	"github.com/baton/baton/messages"
+)
+
+// reportFinal puts the final state in the account's stream, and in the outbox if the client asked for it.
+func (d *Draft) reportFinal() {
+	event := d.Event(messages.OnFinal)
+	d.events = append(d.events, &event)
+	if occasion, asked := finalOccasion(d.State, d.Return.On); asked {
+		d.notify(&event, occasion)
+	}
+}
+
+// finalOccasion picks the most specific occasion in a mask that fits a final state.
+func finalOccasion(state messages.State, mask messages.Occasion) (occasion messages.Occasion, asked bool) {
+	specific, general := messages.OnFailed, messages.OnFailed
+	switch state {
+	case messages.Delivered:
+		specific, general = messages.OnDelivered, messages.OnFinal
+	case messages.Sent:
+		specific, general = messages.OnSent, messages.OnFinal
+	case messages.Rejected:
+		specific = messages.OnRejected
+	case messages.Expired:
+		specific = messages.OnExpired
+	}
+	return specific, mask&(specific|general|messages.OnFinal) != 0
+}
+
+func (d *Draft) reportProgress(occasion messages.Occasion) {
+	if d.Return.On&occasion != 0 {
+		event := d.Event(occasion)
+		d.notify(&event, occasion)
+	}
+}
+
+func (d *Draft) notify(event *messages.Event, occasion messages.Occasion) {
+	q := messages.Queue{Kind: messages.DeliverQueue, Node: d.terms.Node, Account: d.Account}
+	switch d.Return.Via {
+	case messages.ViaCallback, messages.ViaDLRURL:
+		q.Kind, q.Origin = messages.CallbackQueue, callbackurl.Origin(d.Return.URL)
+	case messages.ViaSMPP:
+	default:
+		return
+	}
+	receipt := d.receipt
+	if receipt.Provider = d.Provider; receipt.CarrierID == "" && d.PartlySent() {
+		receipt.CarrierID = d.Parts[0].CarrierID
+	}
+	d.notices = append(d.notices, &messages.Notice{
+		ID: event.ID, Created: d.now, Event: *event, Via: d.Return.Via, Occasion: occasion, URL: d.Return.URL, Receipt: receipt,
+		// A microsecond apart, so that one message's notices leave in the order that they arose.
+		Place: messages.Place{Queue: q.Name(), Due: d.now + messages.Instant(len(d.notices))},
+	})
+}

@@ -1,0 +1,158 @@
+// Package coordinator admits messages and takes them through Pending, Selected and Routed.
+// It holds each one until its worker reports that the handoff has committed.
+package coordinator
+
+import (
+	"crypto/rand"
+	mathrand "math/rand/v2"
+	"sync/atomic"
+
+	"github.com/baton/baton/actors/commitment"
+	"github.com/baton/baton/actors/gate"
+	"github.com/baton/baton/actors/journal"
+	"github.com/baton/baton/actors/supervision"
+	"github.com/baton/baton/messages"
+)
+
+// Config is what the coordinator works with.
+type Config struct {
+	Gate    *gate.Gate
+	Terms   *commitment.Terms
+	Journal *journal.Journal
+	Workers map[messages.ProviderName]*supervision.Ref
+	Closed  *atomic.Bool // set at shutdown: nothing more is admitted or selected
+}
+
+// New makes the coordinator.
+func New(config *Config) *supervision.Ref {
+	return supervision.NewRef(supervision.Spec{Name: "coordinator", Kind: "coordinator", Core: true, New: func() supervision.Actor {
+		return &coordinator{Config: config}
+	}})
+}
+
+type wake struct{}
+
+type coordinator struct {
+	*Config
+	lease messages.Lease // zero until the first survey
+
+	load      load
+	stash     []*messages.Admission // not yet answered or written
+	entropy   *mathrand.ChaCha8
+	concatRef concatRefs
+
+	queues  map[messages.QueueName]*queue
+	outlets map[messages.ProviderName]*outlet
+	stirred []*outlet // may have both credit and a message that is ready
+	hungry  []*queue  // may need a page
+	alarm   *supervision.Alarm
+
+	rescuing bool
+}
+
+func (c *coordinator) Start(ctx *supervision.Context) {
+	var seed [32]byte
+	_, _ = rand.Read(seed[:]) // documented never to fail
+	c.entropy = mathrand.NewChaCha8(seed)
+	c.concatRef.scramble(c.entropy)
+	c.load = newLoad()
+	c.queues = map[messages.QueueName]*queue{}
+	c.outlets = map[messages.ProviderName]*outlet{}
+	c.alarm = ctx.NewAlarm(wake{})
+	for name, worker := range c.Workers {
+		c.outlets[name] = &outlet{name: name, worker: worker}
+	}
+	c.Journal.Survey()
+}
+
+func (c *coordinator) Receive(ctx *supervision.Context, mail supervision.Mail) {
+	switch mail := mail.(type) {
+	case *messages.Admission:
+		c.stash = append(c.stash, mail)
+	case *admitted:
+		c.admitted(mail)
+	case *selected:
+		c.selected(mail)
+	case *messages.Cleanup:
+		c.cleanup(mail)
+	case *journal.Moved:
+		c.moved(mail)
+	case *page:
+		mail.queue.Fill(mail.after, mail.rows, mail.limit)
+		c.touch(mail.queue)
+	case messages.Grant:
+		c.granted(ctx, mail)
+	case *messages.Roll:
+		c.rolled(ctx, mail)
+	case *journal.Survey:
+		c.surveyed(ctx, mail)
+	case *strays:
+		c.rescue(ctx, mail)
+	case seekAgain:
+		c.seekStrays(ctx, mail.outlet)
+	case wake:
+		c.stirAll()
+	}
+}
+
+// Flush serves the queues before the newcomers, who may go straight out only on credit that nobody was waiting for.
+func (c *coordinator) Flush(ctx *supervision.Context) {
+	if c.lease.Epoch == 0 {
+		c.refuseIfUnavailable()
+		return
+	}
+	c.dispatch()
+	if !c.Closed.Load() {
+		c.selectReady(ctx)
+	}
+	c.admit(ctx)
+	c.pageIn(ctx)
+	ctx.Hold(int(c.load.total))
+}
+
+// Stop answers the clients whose requests this life never wrote.
+func (c *coordinator) Stop() { c.refuseStash(errRestarting) }
+
+func (c *coordinator) moved(m *journal.Moved) {
+	if c.lease.Epoch == 0 {
+		return // the first survey will include it
+	}
+	for account, n := range m.Released {
+		c.load.add(account, -n)
+	}
+	limit := c.headLimit()
+	for _, message := range m.Queued {
+		q := c.queue(message.Place.Queue)
+		q.Add(message, limit)
+		c.touch(q)
+	}
+}
+
+// surveyed is the ordinary start, and afterwards picks up whatever else has changed the store.
+func (c *coordinator) surveyed(ctx *supervision.Context, s *journal.Survey) {
+	if c.lease.Epoch == 0 {
+		for _, o := range c.outlets {
+			o.worker.Send(messages.RollCall{Coordinator: ctx.Generation})
+		}
+	}
+	c.lease = s.Lease
+	c.load.reset()
+	orphans := false
+	for name, depth := range s.Depths {
+		if !name.Kind().HoldsMessages() {
+			continue
+		}
+		spec := name.Parse()
+		c.load.add(spec.Account, depth)
+		if spec.Kind == messages.RoutedQueue {
+			orphans = orphans || c.orphaned(&spec)
+		} else if q := c.queue(name); q.Exhausted() && depth > int64(q.Taken()) {
+			q.Rewind()
+			c.touch(q)
+		}
+	}
+	if orphans && !c.rescuing {
+		c.rescuing = true
+		c.seekStrays(ctx, nil)
+	}
+}

@@ -1,0 +1,135 @@
+package coordinator
+
+import (
+	"context"
+	"slices"
+
+	"github.com/baton/baton/actors/journal"
+	"github.com/baton/baton/actors/paging"
+	"github.com/baton/baton/actors/supervision"
+	"github.com/baton/baton/messages"
+	"github.com/baton/baton/persistence"
+)
+
+// The heads of all queues share one budget of messages in memory.
+const (
+	headBudget = 32_768
+	leastHead  = 8
+	mostHead   = 4096
+)
+
+// queue is a Pending queue that has messages, or is about to.
+type queue struct {
+	paging.Head[*messages.Message]
+	messages.Queue
+	name    messages.QueueName
+	outlets []*outlet // those of its providers that are configured
+	inbound int       // admissions to it whose commit has not ended
+	hungry  bool
+}
+
+type page struct {
+	queue *queue
+	after messages.Position
+	limit int
+	rows  []*messages.Message
+}
+
+func (c *coordinator) headLimit() int {
+	return min(max(headBudget/(len(c.queues)+1), leastHead), mostHead)
+}
+
+func (c *coordinator) queue(name messages.QueueName) *queue {
+	q := c.queues[name]
+	if q == nil {
+		q = &queue{name: name, Queue: name.Parse()}
+		c.queues[name] = q
+		for _, provider := range q.Route.Providers {
+			if o := c.outlets[provider]; o != nil {
+				q.outlets = append(q.outlets, o)
+				o.rings[q.Priority].join(q)
+			}
+		}
+	}
+	return q
+}
+
+// touch notes that a queue has changed, for the next Flush to act on.
+func (c *coordinator) touch(q *queue) {
+	for _, o := range q.outlets {
+		c.stir(o)
+	}
+	if !q.hungry {
+		q.hungry = true
+		c.hungry = append(c.hungry, q)
+	}
+}
+
+// pageIn reads ahead for the queues that have changed, and forgets those that are empty.
+func (c *coordinator) pageIn(ctx *supervision.Context) {
+	limit := c.headLimit()
+	hungry := c.hungry
+	c.hungry = nil
+	for _, q := range hungry {
+		if len(q.outlets) == 0 {
+			c.reroute(ctx, q)
+		}
+		q.hungry = false
+		if after, ok := q.NextPage(limit); ok {
+			c.read(ctx, &page{queue: q, after: after, limit: limit})
+		} else if q.Exhausted() && q.Taken() == 0 && q.inbound == 0 {
+			delete(c.queues, q.name)
+			for _, o := range q.outlets {
+				o.rings[q.Priority].leave(q)
+			}
+		}
+	}
+}
+
+func (c *coordinator) read(ctx *supervision.Context, p *page) {
+	name := p.queue.name
+	c.Journal.Read(&journal.Read{
+		Run: func(ctx context.Context, store persistence.Reader) (err error) {
+			p.rows, err = store.Queued(ctx, name, p.after, p.limit)
+			return err
+		},
+		Done: func() { ctx.Tell(p) },
+	})
+}
+
+// dueAt says when the queue's first message may go. Only a deferred one can be early:
+// the others are due from their admission, wherever the clock has been set since.
+func (q *queue) dueAt() (due messages.Instant, ok bool) {
+	m, ok := q.Peek()
+	if !ok || q.Kind == messages.PendingQueue {
+		return 0, ok
+	}
+	return m.Place.Due, true
+}
+
+// ring is the queues of one priority that a provider serves, taken in turn so that no account waits for another.
+type ring struct {
+	queues []*queue
+	turn   int
+}
+
+func (r *ring) join(q *queue) { r.queues = append(r.queues, q) }
+
+func (r *ring) leave(q *queue) {
+	i := slices.Index(r.queues, q)
+	if r.queues = slices.Delete(r.queues, i, i+1); i < r.turn {
+		r.turn--
+	}
+}
+
+// next returns the first queue in turn that is ready, or nil.
+func (r *ring) next(ready func(*queue) bool) *queue {
+	for range r.queues {
+		r.turn %= len(r.queues)
+		q := r.queues[r.turn]
+		if r.turn++; ready(q) {
+			return q
+		}
+	}
+	return nil
+}

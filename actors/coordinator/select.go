@@ -1,0 +1,120 @@
+package coordinator
+
+import (
+	"slices"
+	"time"
+
+	"github.com/baton/baton/actors/commitment"
+	"github.com/baton/baton/actors/journal"
+	"github.com/baton/baton/actors/supervision"
+	"github.com/baton/baton/messages"
+	"github.com/baton/baton/persistence"
+)
+
+// One pick in this many starts from a lower priority, so that a flood of urgent messages starves nobody.
+const yieldEvery = 16
+
+// selected is one write of messages taken from their queues, and then its result.
+type selected struct {
+	from    []*queue
+	units   []persistence.Unit
+	dropped []int
+}
+
+// firstPriority is where the search for a provider's nth message begins. It goes down from there, and wraps around.
+func firstPriority(pick uint) messages.Priority {
+	if pick%yieldEvery != yieldEvery-1 {
+		return messages.MaxPriority
+	}
+	return messages.Priority(pick / yieldEvery % uint(messages.MaxPriority))
+}
+
+// selectReady spends the free credit.
+func (c *coordinator) selectReady(ctx *supervision.Context) {
+	if len(c.stirred) == 0 {
+		return
+	}
+	now, w := messages.At(time.Now()), new(selected)
+	for i := 0; i < len(c.stirred); i++ {
+		o := c.stirred[i]
+		for o.free() {
+			q := c.pick(o, now)
+			if q == nil {
+				break
+			}
+			c.take(ctx, w, q, now, func(d *commitment.Draft) {
+				if d.Lapse(); !d.Final() {
+					d.RouteTo(o.name, c.lease.Epoch)
+					o.selected += d.Segments
+				}
+			})
+		}
+	}
+	for _, o := range c.stirred {
+		o.stirred = false
+	}
+	c.stirred = c.stirred[:0]
+	c.commit(ctx, w)
+}
+
+func (c *coordinator) pick(o *outlet, now messages.Instant) *queue {
+	ready := func(q *queue) bool {
+		due, ok := q.dueAt()
+		if ok && due > now {
+			c.alarm.After(due.Sub(now))
+		}
+		return ok && due <= now && c.choose(q.Route) == o
+	}
+	first := int(firstPriority(o.picks))
+	for step := range len(o.rings) {
+		if q := o.rings[(first-step+len(o.rings))%len(o.rings)].next(ready); q != nil {
+			o.picks++
+			return q
+		}
+	}
+	return nil
+}
+
+// take moves a queue's first message on by one step.
+func (c *coordinator) take(ctx *supervision.Context, w *selected, q *queue, now messages.Instant, step func(*commitment.Draft)) {
+	d := c.Terms.Edit(q.Take(), now)
+	if !ctx.Handle(d.ID, func() { step(&d) }) {
+		d.SetAside()
+	}
+	w.from, w.units = append(w.from, q), append(w.units, d.Unit())
+	c.touch(q)
+}
+
+// reroute empties a queue whose providers have all left the configuration.
+func (c *coordinator) reroute(ctx *supervision.Context, q *queue) {
+	now, w := messages.At(time.Now()), new(selected)
+	for q.Len() > 0 && q.Taken() < mostHead {
+		c.take(ctx, w, q, now, func(d *commitment.Draft) {
+			route, _ := c.Gate.Routes.Match(d.Request)
+			d.Reroute(route)
+		})
+	}
+	c.commit(ctx, w)
+}
+
+func (c *coordinator) commit(ctx *supervision.Context, w *selected) {
+	if len(w.units) > 0 {
+		c.Journal.Write(&journal.Write{Author: persistence.ByCoordinator, Units: w.units, Done: func(r journal.Result) {
+			w.dropped = r.Dropped
+			ctx.Tell(w)
+		}})
+	}
+}
+
+// selected needs no retry for a unit that dropped out: either the message has moved on,
+// or the survey finds it in a queue that seemed empty.
+func (c *coordinator) selected(w *selected) {
+	for i, q := range w.from {
+		change := w.units[i].Changes[0]
+		q.Done(change.Old)
+		c.touch(q)
+		if _, dropped := slices.BinarySearch(w.dropped, i); change.New.Stage == messages.Routed {
+			c.routed(change.New, !dropped)
+		}
+	}
+}

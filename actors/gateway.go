@@ -1,0 +1,196 @@
+// Package actors assembles the supervision tree, and is what the ingresses talk to.
+package actors
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/baton/baton/actors/accounts"
+	"github.com/baton/baton/actors/batcher"
+	"github.com/baton/baton/actors/commitment"
+	"github.com/baton/baton/actors/coordinator"
+	"github.com/baton/baton/actors/gate"
+	"github.com/baton/baton/actors/journal"
+	"github.com/baton/baton/actors/readiness"
+	"github.com/baton/baton/actors/receiptreturn"
+	"github.com/baton/baton/actors/retention"
+	"github.com/baton/baton/actors/routing"
+	"github.com/baton/baton/actors/supervision"
+	"github.com/baton/baton/actors/worker"
+	"github.com/baton/baton/messages"
+	"github.com/baton/baton/persistence"
+)
+
+// Defaults for what a Config leaves at zero.
+const (
+	DefaultNode              messages.NodeName = "local"
+	DefaultPending                             = 50_000_000
+	DefaultPendingPerAccount                   = 10_000_000
+	DefaultKeepMessages                        = 7 * 24 * time.Hour
+	DefaultKeepEvents                          = 72 * time.Hour
+	DefaultReceiptGrace                        = 24 * time.Hour
+	DefaultOutboxExpiry                        = 48 * time.Hour
+)
+
+// ErrCursorGone is returned by Events for a cursor that the stream cannot resume from without a gap.
+var ErrCursorGone = persistence.ErrCursorGone
+
+// Config is everything that the actors need.
+type Config struct {
+	Node         messages.NodeName
+	Store        persistence.Store
+	Accounts     []accounts.Account
+	Destinations []worker.Destination
+	Routes       []routing.Rule
+	Limits       gate.Limits
+	Filters      []gate.Filter
+	Retention    retention.Periods
+	KeepText     bool          // finished messages keep their content
+	ReceiptGrace time.Duration // how long past a message's validity its receipt is awaited
+	OutboxExpiry time.Duration // how long a callback or SMPP receipt is tried
+	Log          zerolog.Logger
+}
+
+func (c Config) withDefaults() Config {
+	c.Node = cmp.Or(c.Node, DefaultNode)
+	c.Limits.Pending = cmp.Or(c.Limits.Pending, DefaultPending)
+	c.Limits.PendingPerAccount = cmp.Or(c.Limits.PendingPerAccount, DefaultPendingPerAccount)
+	c.Retention.Messages = cmp.Or(c.Retention.Messages, DefaultKeepMessages)
+	c.Retention.Events = cmp.Or(c.Retention.Events, DefaultKeepEvents)
+	c.ReceiptGrace = cmp.Or(c.ReceiptGrace, DefaultReceiptGrace)
+	c.OutboxExpiry = cmp.Or(c.OutboxExpiry, DefaultOutboxExpiry)
+	return c
+}
+
+// Gateway is a running tree of actors. Its methods are safe for concurrent use.
+type Gateway struct {
+	config    Config
+	accounts  *accounts.Directory
+	receivers receiptreturn.Receivers
+	leaving   atomic.Bool // readiness is off
+	closed    atomic.Bool // admission is off
+
+	subscribers journal.Subscribers
+	journal     *journal.Journal
+	readiness   *readiness.Readiness
+	workers     []*supervision.Ref
+	ingress     []*supervision.Ref
+	tree        *supervision.Tree
+	started     chan struct{}
+}
+
+// New wires the actors. Nothing runs until Start.
+func New(config Config) *Gateway {
+	c := config.withDefaults()
+	g := &Gateway{config: c, accounts: accounts.NewDirectory(c.Accounts), started: make(chan struct{})}
+	g.journal = journal.New(c.Store, c.Node, &g.subscribers)
+
+	terms := &commitment.Terms{
+		Node: c.Node, KeepText: c.KeepText, ReceiptGrace: c.ReceiptGrace, Providers: map[messages.ProviderName]commitment.ProviderTerms{},
+	}
+	peers, workers := new(worker.Peers), map[messages.ProviderName]*supervision.Ref{}
+	for _, d := range c.Destinations {
+		terms.Providers[d.Name], workers[d.Name] = d.ProviderTerms, worker.New(d, peers)
+		g.workers = append(g.workers, workers[d.Name])
+	}
+	peers.Coordinator = coordinator.New(&coordinator.Config{
+		Gate:  &gate.Gate{Accounts: g.accounts, Routes: routing.NewTable(c.Routes), Limits: c.Limits, Filters: c.Filters},
+		Terms: terms, Journal: g.journal, Workers: workers, Closed: &g.closed,
+	})
+	peers.Batcher = batcher.New(&batcher.Config{Terms: terms, Journal: g.journal, Workers: workers, KeepUnmatched: c.Retention.Messages})
+	g.subscribers = journal.Subscribers{
+		Coordinator: peers.Coordinator, Batcher: peers.Batcher,
+		ReceiptReturn: receiptreturn.New(&receiptreturn.Config{Journal: g.journal, Accounts: g.accounts, Receivers: &g.receivers, Expiry: c.OutboxExpiry}),
+	}
+	return g
+}
+
+// Start spawns the tree, with the given listeners under /ingress.
+func (g *Gateway) Start(ingress ...*supervision.Ref) {
+	to := &g.subscribers
+	g.ingress = ingress
+	g.readiness = readiness.New(slices.Concat([]*supervision.Ref{g.journal.Ref, to.Coordinator, to.Batcher}, ingress), g.journal.Fault)
+	to.Readiness = g.readiness.Ref
+	root := supervision.Group("", "root",
+		to.Readiness, g.journal.Ref, to.Coordinator, to.Batcher, to.ReceiptReturn,
+		retention.New(g.config.Store, g.config.Retention),
+		supervision.Group("providers", "supervisor", g.workers...),
+		supervision.Group("ingress", "supervisor", ingress...),
+	)
+	g.tree = supervision.Start(root, to.Readiness, g.config.Log)
+	close(g.started)
+}
+
+// Shutdown turns readiness off, serves on for delay so that load balancers notice, and then stops
+// admitting. It waits up to timeout for carriers' answers, commits them, and stops every actor.
+func (g *Gateway) Shutdown(delay, timeout time.Duration) {
+	g.leaving.Store(true)
+	time.Sleep(delay)
+	g.closed.Store(true)
+	g.drain(timeout, g.workers...)
+	g.drain(drainStep, g.subscribers.ReceiptReturn)
+	g.drain(drainStep, g.ingress...)
+	g.drain(drainStep, g.journal.Ref)
+	g.tree.Stop()
+}
+
+// drainStep is what the later steps of a shutdown get. Nothing is lost when one runs out.
+const drainStep = 2 * time.Second
+
+func (g *Gateway) drain(timeout time.Duration, actors ...*supervision.Ref) {
+	done := make(chan struct{})
+	supervision.Drain{Deadline: time.Now().Add(timeout), Done: func() { close(done) }}.Spread(actors...)
+	select {
+	case <-done:
+	case <-time.After(timeout + time.Second): // time to commit what the deadline cut short
+	}
+}
+
+// Accounts checks passwords.
+func (g *Gateway) Accounts() *accounts.Directory { return g.accounts }
+
+// Problems says why the gateway is not ready. It is empty when it is.
+func (g *Gateway) Problems() []string {
+	if g.leaving.Load() {
+		return []string{"shutting down"}
+	}
+	return g.readiness.Problems()
+}
+
+// Tree describes the live actors.
+func (g *Gateway) Tree() supervision.Node {
+	<-g.started
+	return g.tree.Snapshot()
+}
+
+// Restart fails the actor at a path, and reports whether there is one.
+func (g *Gateway) Restart(path string) bool {
+	<-g.started
+	return g.tree.Restart(path)
+}
+
+// Attach makes a connection a receiver of an account's receipts, until detach is called.
+func (g *Gateway) Attach(account messages.AccountName, r receiptreturn.Receiver) (detach func()) {
+	detach = g.receivers.Attach(account, r)
+	g.subscribers.ReceiptReturn.Send(receiptreturn.Attached{Account: account})
+	return detach
+}
+
+// Message returns a live or finished message of any account, or nil.
+func (g *Gateway) Message(ctx context.Context, id messages.SourceID) (*messages.Message, error) {
+	found, err := g.config.Store.Messages(ctx, []messages.SourceID{id})
+	if err != nil {
+		return nil, err
+	}
+	return found[0], nil
+}
+
+// Events returns an account's events after a cursor, oldest first.
+func (g *Gateway) Events(ctx context.Context, account messages.AccountName, after messages.Cursor, limit int) ([]messages.Event, error) {
+	return g.config.Store.Events(ctx, account, after, limit)
+}

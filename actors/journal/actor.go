@@ -1,0 +1,247 @@
+package journal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/baton/baton/actors/supervision"
+	"github.com/baton/baton/messages"
+	"github.com/baton/baton/persistence"
+)
+
+const (
+	surveyEvery  = time.Second
+	stalledAfter = 3 * time.Second // admission is refused from here on
+	storeTimeout = 10 * time.Second
+	firstRetry   = 20 * time.Millisecond
+	mostRetry    = time.Second
+)
+
+var errStalled = errors.New("not answering")
+
+type (
+	surveyWanted struct{}
+	tick         struct{}
+	retry        struct{}
+
+	// stepped ends a call to the store. then is what to do about it, if it succeeded.
+	stepped struct {
+		err  error
+		then func()
+	}
+)
+
+// actor makes one call to the store at a time, off its own goroutine, so that mail keeps gathering.
+type actor struct {
+	*Journal
+	*desk
+	store persistence.Store
+	node  messages.NodeName
+	to    *Subscribers
+
+	ticker, retrier *supervision.Alarm
+	busySince       time.Time // zero when idle
+	failures        int
+	failure, full   error
+	surveying       bool
+}
+
+func (a *actor) Start(ctx *supervision.Context) {
+	a.ticker, a.retrier = ctx.NewAlarm(tick{}), ctx.NewAlarm(retry{})
+	a.Receive(ctx, tick{})
+}
+
+func (a *actor) Receive(ctx *supervision.Context, mail supervision.Mail) {
+	switch mail := mail.(type) {
+	case *Write:
+		a.waiting = append(a.waiting, job{write: &progress{Write: mail}})
+	case *Read:
+		a.waiting = append(a.waiting, job{read: mail})
+	case surveyWanted:
+		a.survey(ctx)
+	case tick:
+		a.ticker.After(surveyEvery)
+		a.survey(ctx)
+		if a.failure == nil && !a.busySince.IsZero() && time.Since(a.busySince) >= stalledAfter {
+			a.failure = errStalled
+			a.publishFault(ctx)
+		}
+	case retry:
+		a.busySince = time.Time{}
+	case stepped:
+		a.stepped(ctx, mail)
+	case supervision.Drain:
+		a.waiting = append(a.waiting, job{write: &progress{Write: &Write{Done: func(Result) { mail.Done() }}}})
+	}
+}
+
+func (a *actor) Flush(ctx *supervision.Context) {
+	if a.failure != nil {
+		for _, w := range a.refuse() {
+			w.Done(refusal(len(w.Units)))
+		}
+	}
+	for a.busySince.IsZero() && a.advance(ctx) {
+	}
+}
+
+// advance takes the next step, and reports whether there was one.
+func (a *actor) advance(ctx *supervision.Context) bool {
+	switch {
+	case a.lease.Epoch == 0:
+		a.acquire(ctx)
+	case a.open != nil && len(a.open.origins) == 0:
+		a.answer()
+	case a.open != nil && a.open.crashed:
+		a.investigate(ctx)
+	case a.open != nil:
+		a.commit(ctx)
+	case len(a.reads) > 0:
+		a.read(ctx)
+	case len(a.waiting) > 0:
+		a.gather(messages.At(time.Now()))
+	default:
+		ctx.Hold(0)
+		return false
+	}
+	return true
+}
+
+func (a *actor) step(ctx *supervision.Context, call func(context.Context) (then func(), err error)) {
+	a.busySince = time.Now()
+	ctx.Go(func() {
+		limited, cancel := context.WithTimeout(ctx, storeTimeout)
+		defer cancel()
+		then, err := call(limited)
+		ctx.Tell(stepped{err, then})
+	})
+}
+
+func (a *actor) stepped(ctx *supervision.Context, s stepped) {
+	if s.err != nil {
+		a.failure = s.err
+		a.retrier.After(supervision.Backoff(firstRetry, mostRetry, a.failures))
+		a.failures++
+		a.publishFault(ctx)
+		return
+	}
+	a.busySince, a.failures, a.failure = time.Time{}, 0, nil
+	a.publishFault(ctx)
+	s.then()
+}
+
+func (a *actor) publishFault(ctx *supervision.Context) {
+	was, now := a.Fault(), cmp.Or(a.failure, a.full)
+	switch {
+	case now == nil && was == nil:
+		return
+	case now == nil:
+		ctx.Log.Info().Msg("the store is ready")
+	case was == nil || was.Error() != now.Error():
+		ctx.Log.Error().Err(now).Msg("the store is failing; admission is refused")
+	}
+	a.fault.Store(&now)
+	a.to.Readiness.Send(supervision.Changed{})
+}
+
+func (a *actor) acquire(ctx *supervision.Context) {
+	a.step(ctx, func(ctx context.Context) (func(), error) {
+		lease, tip, err := a.store.Acquire(ctx, a.node)
+		return func() { a.lease, a.tip = lease, tip }, err
+	})
+}
+
+func (a *actor) commit(ctx *supervision.Context) {
+	c := a.open
+	ctx.Hold(len(c.origins))
+	a.step(ctx, func(ctx context.Context) (func(), error) {
+		c.crashed = true // unless Commit returns
+		outcome, err := a.store.Commit(ctx, &c.batch)
+		c.crashed = false
+		return func() { a.committed(outcome) }, err
+	})
+}
+
+// investigate settles a commit that made the store panic. If it was not applied, its units are
+// replayed singly, and one that keeps crashing is dropped: its author then sets the message aside.
+func (a *actor) investigate(ctx *supervision.Context) {
+	c := a.open
+	a.step(ctx, func(limited context.Context) (func(), error) {
+		applied, err := a.store.Ledger(limited, a.node, c.batch.Block.Number-1, 1)
+		return func() {
+			switch {
+			case len(applied) > 0:
+				c.crashed = false // committing it again returns its outcome
+			case len(c.origins) == 1 && ctx.Blame(subject(&c.batch.Units[0])):
+				a.singly = max(0, a.singly-1)
+				c.drop([]int{0})
+				a.answer()
+			default:
+				a.reopen()
+			}
+		}, err
+	})
+}
+
+// subject is the message that a unit is about.
+func subject(u *persistence.Unit) messages.SourceID {
+	switch {
+	case len(u.Changes) > 0:
+		return u.Changes[0].New.ID
+	case len(u.Settled) > 0:
+		return messages.SourceID(u.Settled[0].ID)
+	case len(u.Notices) > 0:
+		return messages.SourceID(u.Notices[0].ID)
+	}
+	return messages.SourceID{}
+}
+
+func (a *actor) read(ctx *supervision.Context) {
+	reads := a.reads
+	a.step(ctx, func(limited context.Context) (func(), error) {
+		return func() {
+			a.reads = nil
+			for _, r := range reads {
+				r.Done()
+			}
+		}, runReads(limited, a.store, reads)
+	})
+}
+
+func runReads(ctx context.Context, store persistence.Reader, reads []*Read) error {
+	for _, r := range reads {
+		if err := r.Run(ctx, store); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *actor) survey(ctx *supervision.Context) {
+	if a.surveying {
+		return
+	}
+	a.surveying = true
+	var depths persistence.Depths
+	var full error
+	a.waiting = append(a.waiting, job{read: &Read{
+		Run: func(ctx context.Context, store persistence.Reader) (err error) {
+			full = a.store.Check(ctx)
+			depths, err = store.Depths(ctx)
+			return err
+		},
+		Done: func() {
+			if ctx.Err() != nil {
+				return
+			}
+			a.surveying, a.full = false, full
+			a.publishFault(ctx)
+			survey := &Survey{Lease: a.lease, Depths: depths}
+			for _, to := range []*supervision.Ref{a.to.Coordinator, a.to.Batcher, a.to.ReceiptReturn} {
+				to.Send(survey)
+			}
+		},
+	}})
+}

@@ -1,0 +1,97 @@
+// Package journal is the only writer to the store. It gathers what arrives during one commit into the next.
+//
+// It also runs the actors' reads, between commits and after every write that was asked for before them.
+// So an actor hears of commits and pages in the order that the store saw them, and its first read
+// after a restart is a barrier behind its former self.
+package journal
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"github.com/baton/baton/actors/supervision"
+	"github.com/baton/baton/messages"
+	"github.com/baton/baton/persistence"
+)
+
+// Write is a request to commit units. It is retried until the store answers.
+type Write struct {
+	Author    persistence.Author
+	Units     []persistence.Unit
+	Refusable bool // while the store fails, it is refused instead of waiting
+
+	// Done runs on the journal, after the commit's Moved and Posted have been sent. It must not block.
+	Done func(Result)
+}
+
+// Result is what became of a Write.
+type Result struct {
+	Dropped []int // units that were not applied, rising; their author reads again and decides again
+	Refused bool  // all were dropped, because the store is failing
+}
+
+// Read is a request to read. It is retried until Run succeeds.
+type Read struct {
+	Run  func(context.Context, persistence.Reader) error // off the journal
+	Done func()                                          // as for a Write
+}
+
+// Moved tells the coordinator what one commit did to the messages that count as pending.
+type Moved struct {
+	Queued   []*messages.Message            // now Pending
+	Released map[messages.AccountName]int64 // no longer Pending or Routed
+}
+
+// Posted tells receipt-return of the notices that one commit put in the outbox.
+type Posted struct{ Notices []*messages.Notice }
+
+// Survey is the store's state between two commits. The subscribers get one every second.
+type Survey struct {
+	Lease  messages.Lease
+	Depths persistence.Depths
+}
+
+// Subscribers are the actors that hear of commits.
+type Subscribers struct{ Coordinator, Batcher, ReceiptReturn, Readiness *supervision.Ref }
+
+// Journal is the address of the journal actor.
+type Journal struct {
+	*supervision.Ref
+	fault atomic.Pointer[error]
+}
+
+var errOpening = errors.New("opening")
+
+// New makes the journal of a node. The subscribers must be filled in before it is spawned.
+func New(store persistence.Store, node messages.NodeName, to *Subscribers) *Journal {
+	j, d := new(Journal), new(desk)
+	j.fault.Store(&errOpening)
+	j.Ref = supervision.NewRef(supervision.Spec{Name: "journal", Kind: "journal", Core: true, New: func() supervision.Actor {
+		return &actor{Journal: j, desk: d, store: store, node: node, to: to}
+	}})
+	return j
+}
+
+// Fault says why nothing should be admitted, or is nil.
+func (j *Journal) Fault() error {
+	if err := j.fault.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// Failing reports whether the store has a fault that is worse than not being open yet.
+func (j *Journal) Failing() bool {
+	err := j.Fault()
+	return err != nil && !errors.Is(err, errOpening)
+}
+
+// Write asks for a commit.
+func (j *Journal) Write(w *Write) { j.Send(w) }
+
+// Read asks for a read.
+func (j *Journal) Read(r *Read) { j.Send(r) }
+
+// Survey asks for a Survey now.
+func (j *Journal) Survey() { j.Send(surveyWanted{}) }

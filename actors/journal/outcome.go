@@ -1,0 +1,84 @@
+package journal
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/baton/baton/messages"
+	"github.com/baton/baton/persistence"
+)
+
+// committed passes on what the open commit did: first to the new holders, then to the authors.
+func (a *actor) committed(outcome persistence.Outcome) {
+	c := a.open
+	a.tip, a.singly = c.batch.Block, max(0, a.singly-1)
+	a.tip.Dropped = outcome.Dropped
+	c.drop(outcome.Dropped)
+
+	moved, posted := transfers(&c.batch, outcome)
+	if len(moved.Queued)+len(moved.Released) > 0 {
+		a.to.Coordinator.Send(moved)
+	}
+	if len(posted.Notices) > 0 {
+		a.to.ReceiptReturn.Send(posted)
+	}
+	a.answer()
+}
+
+func (c *commit) drop(units []int) {
+	for _, i := range units {
+		o := c.origins[i]
+		o.write.dropped = append(o.write.dropped, o.unit)
+	}
+}
+
+// answer closes the open commit. If one author's Done panics, the journal's next life answers the others.
+func (a *actor) answer() {
+	c := a.open
+	c.origins = nil
+	for len(c.ending) > 0 {
+		w := c.ending[0]
+		c.ending = c.ending[1:]
+		slices.Sort(w.dropped)
+		w.Done(Result{Dropped: w.dropped})
+	}
+	a.open = nil
+}
+
+func refusal(units int) Result {
+	r := Result{Refused: true, Dropped: make([]int, units)}
+	for i := range r.Dropped {
+		r.Dropped[i] = i
+	}
+	return r
+}
+
+// transfers finds what changed hands in a commit, and gives each new notice its event's cursor.
+func transfers(batch *persistence.Batch, outcome persistence.Outcome) (*Moved, *Posted) {
+	moved, posted := &Moved{Released: map[messages.AccountName]int64{}}, new(Posted)
+	cursors := maps.Clone(outcome.Cursors)
+	for _, u := range batch.Kept(outcome.Dropped) {
+		for _, c := range u.Changes {
+			if c.New.Stage == messages.Pending {
+				moved.Queued = append(moved.Queued, c.New)
+			}
+			if c.Old != nil && c.Old.Place.Queue != "" && c.New.Place.Queue == "" {
+				moved.Released[c.New.Account]++
+			}
+		}
+		for _, e := range u.Events {
+			for _, n := range u.Notices {
+				if n.Event.ID == e.ID {
+					n.Event.Cursor = cursors[e.Account]
+				}
+			}
+			cursors[e.Account]++
+		}
+		for _, n := range u.Notices {
+			if n.Via != 0 {
+				posted.Notices = append(posted.Notices, n)
+			}
+		}
+	}
+	return moved, posted
+}

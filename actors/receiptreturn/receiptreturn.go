@@ -1,0 +1,159 @@
+// Package receiptreturn empties the outbox. Each queue has a courier of its own,
+// so that a stalled callback host or an absent client delays nobody else.
+package receiptreturn
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/baton/baton/actors/accounts"
+	"github.com/baton/baton/actors/journal"
+	"github.com/baton/baton/actors/supervision"
+	"github.com/baton/baton/messages"
+)
+
+const (
+	// With more queues than mostCouriers, they take turns of at least leastShift.
+	mostCouriers = 2048
+	leastShift   = 10 * time.Second
+	idleAfter    = 30 * time.Second
+)
+
+// Config is what receipt-return works with.
+type Config struct {
+	Journal   *journal.Journal
+	Accounts  *accounts.Directory
+	Receivers *Receivers
+	Expiry    time.Duration // how long a notice is tried
+}
+
+// New makes the actor that supervises the couriers.
+func New(config *Config) *supervision.Ref {
+	return supervision.NewRef(supervision.Spec{Name: "receipt-return", Kind: "receipt-return", New: func() supervision.Actor {
+		return &dispatcher{Config: config, shifts: map[messages.QueueName]*shift{}}
+	}})
+}
+
+// Attached tells receipt-return that an account has a new receiver.
+type Attached struct{ Account messages.AccountName }
+
+// relay passes the journal's answers to a courier by the same way as new notices, so that none overtakes another.
+type relay struct {
+	to   *supervision.Context
+	mail supervision.Mail
+}
+
+type dispatcher struct {
+	*Config
+	shifts   map[messages.QueueName]*shift
+	draining bool
+}
+
+// shift is a courier at work.
+type shift struct {
+	*supervision.Ref
+	queue         messages.Queue
+	began, active time.Time
+}
+
+func (d *dispatcher) Start(*supervision.Context) { d.Journal.Survey() }
+
+func (d *dispatcher) Receive(ctx *supervision.Context, mail supervision.Mail) {
+	switch mail := mail.(type) {
+	case *journal.Posted:
+		d.posted(ctx, mail.Notices)
+	case relay:
+		mail.to.Tell(mail.mail)
+	case *journal.Survey:
+		d.surveyed(ctx, mail)
+	case Attached:
+		for _, s := range d.shifts {
+			if s.queue.Kind == messages.DeliverQueue && s.queue.Account == mail.Account {
+				s.Send(wake{})
+			}
+		}
+	case supervision.Drain:
+		d.draining = true
+		refs := make([]*supervision.Ref, 0, len(d.shifts))
+		for _, s := range d.shifts {
+			refs = append(refs, s.Ref)
+		}
+		mail.Spread(refs...)
+	}
+}
+
+// shiftFor returns nil when there is no room: the notices are on disk, and a survey will find them.
+func (d *dispatcher) shiftFor(ctx *supervision.Context, name messages.QueueName, now time.Time) *shift {
+	s := d.shifts[name]
+	if s == nil {
+		if d.draining || len(d.shifts) >= mostCouriers {
+			return nil
+		}
+		s = &shift{queue: name.Parse(), began: now}
+		s.Ref = newCourier(d.Config, ctx, name)
+		d.shifts[name] = s
+		ctx.Spawn(s.Ref)
+	}
+	s.active = now
+	return s
+}
+
+func (d *dispatcher) posted(ctx *supervision.Context, notices []*messages.Notice) {
+	byQueue := map[messages.QueueName]posted{}
+	for _, n := range notices {
+		byQueue[n.Place.Queue] = append(byQueue[n.Place.Queue], n)
+	}
+	now := time.Now()
+	for name, rows := range byQueue {
+		if s := d.shiftFor(ctx, name, now); s != nil {
+			s.Send(rows)
+		}
+	}
+}
+
+func (d *dispatcher) surveyed(ctx *supervision.Context, survey *journal.Survey) {
+	if d.draining {
+		return
+	}
+	now := time.Now()
+	var waiting []messages.QueueName
+	for name, rows := range survey.Depths {
+		if kind := name.Kind(); kind != messages.CallbackQueue && kind != messages.DeliverQueue {
+			continue
+		}
+		if s := d.shiftFor(ctx, name, now); s != nil {
+			s.Send(depth(rows))
+		} else {
+			waiting = append(waiting, name)
+		}
+	}
+	d.relieve(ctx, survey, len(waiting), now)
+	for _, name := range waiting {
+		d.shiftFor(ctx, name, now)
+	}
+}
+
+// relieve dismisses the couriers that have long had nothing to do, and makes room for the queues
+// that wait: first at the cost of empty ones, then of those that have worked longest.
+func (d *dispatcher) relieve(ctx *supervision.Context, survey *journal.Survey, waiting int, now time.Time) {
+	dismiss := func(name messages.QueueName) {
+		ctx.Dismiss(d.shifts[name].Ref)
+		delete(d.shifts, name)
+		waiting--
+	}
+	for name, s := range d.shifts {
+		if survey.Depths[name] == 0 && (waiting > 0 || now.Sub(s.active) >= idleAfter) {
+			dismiss(name)
+		}
+	}
+	if waiting <= 0 {
+		return
+	}
+	byAge := func(a, b messages.QueueName) int { return d.shifts[a].began.Compare(d.shifts[b].began) }
+	for _, name := range slices.SortedFunc(maps.Keys(d.shifts), byAge) {
+		if waiting > 0 && now.Sub(d.shifts[name].began) >= leastShift {
+			dismiss(name)
+		}
+	}
+}

@@ -1,0 +1,161 @@
+package actors
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/baton/baton/actors/coordinator"
+	"github.com/baton/baton/messages"
+	"github.com/baton/baton/persistence"
+)
+
+const (
+	// mostWaiting bounds the coordinator's mailbox, as far as clients can fill it.
+	mostWaiting  = 16_384
+	answerWithin = 15 * time.Second
+)
+
+var (
+	errBusy    = &messages.Refusal{Code: messages.QueueFull, Detail: "the gateway is busy"}
+	errReused  = &messages.Refusal{Code: messages.KeyReused, Detail: "this Idempotency-Key was used with other content"}
+	errNoStore = &messages.Refusal{Code: messages.Unavailable, Detail: "the store is not available"}
+	errInDoubt = &messages.Refusal{
+		Code: messages.Unavailable, Detail: "the store did not answer in time, and may yet keep the message; an Idempotency-Key makes it safe to try again",
+	}
+)
+
+// Admit passes requests to the coordinator. Their Answer is called once, perhaps before Admit returns.
+func (g *Gateway) Admit(a *messages.Admission) {
+	if to := g.subscribers.Coordinator; to.Mailbox() < mostWaiting {
+		to.Send(a)
+	} else {
+		a.Answer(messages.RefuseAll(len(a.Requests), errBusy))
+	}
+}
+
+// SubmitTogether admits all the requests or none, and waits for the decision.
+func (g *Gateway) SubmitTogether(_ context.Context, requests []*messages.Request) ([]messages.Decision, error) {
+	return g.await(&messages.Admission{Requests: requests, Together: len(requests) > 1})
+}
+
+// await does not heed a client that has gone: its message is admitted all the same, and the wait is short.
+func (g *Gateway) await(a *messages.Admission) ([]messages.Decision, error) {
+	answer := make(chan []messages.Decision, 1)
+	a.Answer = func(d []messages.Decision) { answer <- d }
+	g.Admit(a)
+	timeout := time.NewTimer(answerWithin)
+	defer timeout.Stop()
+	select {
+	case decisions := <-answer:
+		return decisions, nil
+	case <-timeout.C:
+		return nil, errInDoubt
+	}
+}
+
+// Submit admits each request on its own, and waits for the decisions. A nil request keeps its place and gets a zero Decision.
+// With an idempotency key, a request that was admitted before gets the same decision again, and the rest are tried afresh.
+// The error is a *messages.Refusal of the whole call.
+func (g *Gateway) Submit(ctx context.Context, requests []*messages.Request, idempotencyKey string) ([]messages.Decision, error) {
+	s := submission{requests: requests, decisions: make([]messages.Decision, len(requests))}
+	for i, r := range requests {
+		if r != nil {
+			s.open = append(s.open, i)
+		}
+	}
+	if idempotencyKey != "" {
+		s.keys = keysFor(requests, idempotencyKey)
+	}
+	// A batch looks first, so that none of it is sent under a key that is taken. For one request, the commit is the check.
+	if len(s.keys) > 1 {
+		if err := s.recall(ctx, g.config.Store); err != nil {
+			return nil, err
+		}
+	}
+	if len(s.open) == 0 {
+		return s.decisions, nil
+	}
+	decided, err := g.await(s.admission())
+	if err != nil {
+		return nil, err
+	}
+	for n, i := range s.open {
+		s.decisions[i] = decided[n]
+	}
+	// Whatever the refusal, the message may have been admitted before.
+	if s.open = slices.DeleteFunc(s.open, func(i int) bool { return s.decisions[i].Refusal == nil }); len(s.keys) > 0 {
+		if err := s.recall(ctx, g.config.Store); err != nil {
+			return nil, err
+		}
+	}
+	return s.decisions, nil
+}
+
+type submission struct {
+	requests  []*messages.Request
+	keys      []messages.IdempotencyKey
+	decisions []messages.Decision
+	open      []int // requests with no id yet
+}
+
+// keysFor gives each request a key of its own, and all of them the fingerprint of the whole.
+func keysFor(requests []*messages.Request, key string) []messages.IdempotencyKey {
+	digest := sha256.New()
+	var record []byte
+	for _, r := range requests {
+		if record = record[:0]; r != nil {
+			record = r.AppendRecord(record)
+		}
+		record = binary.BigEndian.AppendUint32(record, uint32(len(record)))
+		digest.Write(record)
+	}
+	keys, fingerprint := make([]messages.IdempotencyKey, len(requests)), [16]byte(digest.Sum(nil))
+	for i := range keys {
+		keys[i] = messages.IdempotencyKey{Key: strconv.Itoa(i) + "/" + key, Fingerprint: fingerprint}
+	}
+	return keys
+}
+
+func (s *submission) admission() *messages.Admission {
+	a := &messages.Admission{Requests: make([]*messages.Request, len(s.open))}
+	for n, i := range s.open {
+		if a.Requests[n] = s.requests[i]; len(s.keys) > 0 {
+			a.Keys = append(a.Keys, s.keys[i])
+		}
+	}
+	return a
+}
+
+// recall closes the open requests whose key has a decision.
+func (s *submission) recall(ctx context.Context, store persistence.Reader) error {
+	if len(s.open) == 0 {
+		return nil
+	}
+	keys := make([]persistence.ClaimKey, len(s.open))
+	for n, i := range s.open {
+		keys[n] = coordinator.ClaimKey(s.requests[i].Account, s.keys[i])
+	}
+	ctx, cancel := context.WithTimeout(ctx, answerWithin)
+	defer cancel()
+	claims, err := store.Claims(ctx, keys, messages.At(time.Now()))
+	if err != nil {
+		return errNoStore
+	}
+	var open []int
+	for n, i := range s.open {
+		if claims[n] == nil {
+			open = append(open, i)
+			continue
+		}
+		var same bool
+		if s.decisions[i], same = coordinator.Recall(claims[n], s.keys[i]); !same {
+			return errReused
+		}
+	}
+	s.open = open
+	return nil
+}

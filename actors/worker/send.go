@@ -1,0 +1,179 @@
+package worker
+
+import (
+	"time"
+
+	"github.com/baton/baton/actors/supervision"
+	"github.com/baton/baton/messages"
+	"github.com/baton/baton/messages/text"
+	"github.com/baton/baton/providers"
+)
+
+// job is one attempt at a message.
+type job struct {
+	*messages.Message
+	segments []text.Segment
+	next     int // the first part that has not been sent
+	flying   int
+	setback  messages.Answer // the gravest so far; with one, no more parts are sent
+	ended    bool
+}
+
+// flight is a part that awaits its result.
+type flight struct {
+	job  *job
+	part int
+}
+
+// skipTaken passes over the parts that the carrier took in an earlier attempt.
+func (j *job) skipTaken() {
+	for len(j.Parts) == len(j.segments) && j.next < len(j.Parts) && j.Parts[j.next].State != 0 {
+		j.next++
+	}
+}
+
+func (j *job) sendable() bool { return j.setback.Verdict == 0 && j.next < len(j.segments) }
+
+func (w *worker) accept(ctx *supervision.Context, dispatched []*messages.Message) {
+	jobs := make([]job, len(dispatched))
+	for i, m := range dispatched {
+		j := &jobs[i]
+		j.Message = m
+		w.holding[m.Attempt()] = m.Segments
+		if !ctx.Handle(m.ID, func() { j.segments = w.Provider.Split(m) }) || len(j.segments) == 0 {
+			w.setBack(j, messages.Answer{Verdict: messages.Quarantine})
+			continue
+		}
+		j.skipTaken()
+		w.queue = append(w.queue, j)
+	}
+}
+
+// send writes parts, first in first out, while a window and the rate allow.
+func (w *worker) send(ctx *supervision.Context, now time.Time) {
+	at, mostExposed := messages.At(now), 2*w.windows()
+	for len(w.queue) > 0 {
+		j := w.queue[0]
+		if !j.sendable() {
+			w.queue[0], w.queue = nil, w.queue[1:]
+			continue
+		}
+		if at >= j.ExpiresAt {
+			w.setBack(j, messages.Answer{Verdict: messages.Expire})
+			continue
+		}
+		l := w.linkWithRoom()
+		if l == nil || w.exposed >= mostExposed {
+			return
+		}
+		if wait := w.pacer.take(now); wait > 0 {
+			w.alarm.After(wait)
+			return
+		}
+		if !ctx.Handle(j.ID, func() { w.submit(l, j, at) }) {
+			w.setBack(j, messages.Answer{Verdict: messages.Quarantine})
+		}
+	}
+}
+
+func (w *worker) linkWithRoom() *link {
+	for range w.links {
+		w.turn = (w.turn + 1) % len(w.links)
+		if l := w.links[w.turn]; len(l.flights) < l.window {
+			return l
+		}
+	}
+	return nil
+}
+
+func (w *worker) submit(l *link, j *job, now messages.Instant) {
+	w.lastToken++
+	l.flights[w.lastToken] = flight{j, j.next}
+	l.Submit(providers.Submission{Token: w.lastToken, Message: j.Message, Segment: j.segments[j.next], WantReceipt: !w.NoReceipts, Now: now})
+	w.exposed++
+	j.flying++
+	j.next++
+	j.skipTaken()
+}
+
+// releaseQueue gives back what cannot be sent now, so that it can fail over.
+func (w *worker) releaseQueue() {
+	for _, j := range w.queue {
+		if j.sendable() {
+			w.setBack(j, messages.Answer{Verdict: messages.Release})
+		}
+	}
+	w.queue = nil
+}
+
+func (w *worker) reported(ctx *supervision.Context, r *reported) {
+	now := time.Now()
+	for _, result := range r.Results {
+		f, ok := r.link.flights[result.Token]
+		if !ok {
+			continue
+		}
+		delete(r.link.flights, result.Token)
+		w.land(f)
+		if result.Outcome == providers.Accepted {
+			w.pacer.onAccepted()
+			w.taken(f, result.CarrierID)
+		} else {
+			if result.Outcome == providers.Throttled {
+				w.pacer.onThrottled(f.job.To.Value, now)
+			}
+			ctx.Log.Debug().Stringer("id", f.job.ID).Str("code", result.Code).Msg("the carrier did not take a part")
+			w.setBack(f.job, judge(f.job.Message, result, w.ProviderTerms, w.breaker.held()))
+		}
+		w.breaker.observe(result.Outcome, now)
+	}
+	if !w.leaving && len(r.Receipts) > 0 {
+		w.gatherReceipts(r)
+	}
+}
+
+// abandon puts a link's unanswered parts in doubt.
+func (w *worker) abandon(l *link, ours bool) {
+	for _, f := range l.flights {
+		a := judge(f.job.Message, providers.Result{Outcome: providers.InDoubt}, w.ProviderTerms, false)
+		if ours {
+			a.Verdict = w.Interrupted()
+		}
+		w.land(f)
+		w.setBack(f.job, a)
+	}
+	clear(l.flights)
+}
+
+func (w *worker) land(f flight) {
+	f.job.flying--
+	w.gathering.landed++
+}
+
+// taken hands over each part as it is accepted, so that a crash repeats only the others.
+func (w *worker) taken(f flight, carrierID string) {
+	w.gathering.Answers = append(w.gathering.Answers, messages.Answer{
+		Message: f.job.Message, Verdict: messages.Taken, Part: f.part, Of: len(f.job.segments), CarrierID: carrierID,
+	})
+	w.endIfSettled(f.job)
+}
+
+func (w *worker) setBack(j *job, a messages.Answer) {
+	if gravity(a.Verdict) > gravity(j.setback.Verdict) {
+		a.Message = j.Message
+		j.setback = a
+	}
+	w.endIfSettled(j)
+}
+
+// endIfSettled holds a setback until the job's other parts have landed, so that it is the attempt's last word.
+func (w *worker) endIfSettled(j *job) {
+	if j.ended || j.flying > 0 || j.sendable() {
+		return
+	}
+	j.ended = true
+	if j.setback.Verdict != 0 {
+		w.gathering.Answers = append(w.gathering.Answers, j.setback)
+	}
+	w.gathering.ended = append(w.gathering.ended, j.Attempt())
+}

@@ -1,0 +1,170 @@
+// Package worker sends one provider's messages, within its rate and windows, and applies the retry policy.
+package worker
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/baton/baton/actors/commitment"
+	"github.com/baton/baton/actors/supervision"
+	"github.com/baton/baton/messages"
+	"github.com/baton/baton/providers"
+)
+
+// Destination is a provider and how it is to be used.
+type Destination struct {
+	Name     messages.ProviderName
+	Provider providers.Provider
+	TPS      float64 // parts per second over all links; 0 is no limit
+	commitment.ProviderTerms
+}
+
+// Peers are the actors on either side of a worker.
+type Peers struct{ Coordinator, Batcher *supervision.Ref }
+
+// New makes a destination's worker. The peers must be filled in before it is spawned.
+func New(d Destination, peers *Peers) *supervision.Ref {
+	return supervision.NewRef(supervision.Spec{Name: string(d.Name), Kind: "worker", New: func() supervision.Actor {
+		return &worker{Destination: d, Peers: peers, pacer: pacer{tps: d.TPS}, holding: map[messages.AttemptID]int{}}
+	}})
+}
+
+// heldState shows in the tree while the breaker holds the provider.
+const heldState supervision.State = "held"
+
+type wake struct{}
+
+type worker struct {
+	Destination
+	*Peers
+	grant   messages.Grant
+	alarm   *supervision.Alarm
+	pacer   pacer
+	breaker breaker
+
+	links     []*link
+	turn      int
+	lastToken providers.Token
+	queue     []*job                     // with parts still to send, oldest first
+	holding   map[messages.AttemptID]int // until their end is on disk
+	exposed   int                        // parts written whose answer is not on disk: what a crash would repeat
+
+	gathering   handoff
+	handoffs    []*handoff // offered, oldest first
+	lastHandoff messages.HandoffID
+
+	drain   *supervision.Drain
+	leaving bool // the drain has no more answers to wait for
+}
+
+func (w *worker) Start(ctx *supervision.Context) {
+	w.alarm = ctx.NewAlarm(wake{})
+	w.grant = messages.Grant{Provider: w.Name, Worker: ctx.Generation}
+	w.Coordinator.Send(w.grant)
+	for i := range w.Provider.Links() {
+		ctx.Spawn(newBind(ctx, w.Provider, i))
+	}
+}
+
+func (w *worker) Receive(ctx *supervision.Context, mail supervision.Mail) {
+	switch mail := mail.(type) {
+	case *messages.Dispatch:
+		if mail.Worker == ctx.Generation {
+			w.accept(ctx, mail.Messages)
+		}
+	case *reported:
+		w.reported(ctx, mail)
+	case messages.HandedOver:
+		if mail.Worker == ctx.Generation {
+			w.handedOver(mail.ID)
+		}
+	case messages.Reoffer:
+		w.post()
+	case messages.RollCall:
+		w.Coordinator.Send(&messages.Roll{Grant: w.grant, Coordinator: mail.Coordinator, Holding: maps.Clone(w.holding)})
+	case linkUp:
+		w.links = append(w.links, mail.link)
+	case linkDown:
+		w.linkDown(mail)
+	case supervision.Drain:
+		w.drain = &mail
+	}
+}
+
+func (w *worker) Flush(ctx *supervision.Context) {
+	now := time.Now()
+	w.regrant(ctx, now)
+	if w.grant.Credit == 0 {
+		w.releaseQueue()
+	}
+	w.send(ctx, now)
+	if w.drain != nil {
+		w.windDown(now)
+	}
+	w.offer(ctx)
+	if w.leaving && len(w.handoffs) == 0 && w.drain.Done != nil {
+		w.drain.Done()
+		w.drain.Done = nil
+	}
+	ctx.Hold(len(w.holding))
+}
+
+// Stop takes the credit back, so that messages fail over rather than wait out the back-off.
+func (w *worker) Stop() {
+	w.grant.Credit = 0
+	w.Coordinator.Send(w.grant)
+}
+
+// windows is how many parts the open links can have unanswered.
+func (w *worker) windows() (sum int) {
+	for _, l := range w.links {
+		sum += l.window
+	}
+	return sum
+}
+
+// regrant offers twice the windows: one full on the wire, and one being committed.
+func (w *worker) regrant(ctx *supervision.Context, now time.Time) {
+	g := w.grant
+	g.Credit, g.Probe = 2*w.windows(), w.breaker.held()
+	switch {
+	case w.drain != nil:
+		g.Credit = 0
+	case w.breaker.probing(now):
+		g.Credit = min(g.Credit, 1)
+	case g.Probe:
+		g.Credit = 0
+		w.alarm.After(w.breaker.probeAt.Sub(now))
+	}
+	if g == w.grant {
+		return
+	}
+	if g.Probe && !w.grant.Probe {
+		ctx.Log.Warn().Int("faults", faultsToHold).Msg("holding the provider after too many faults in a row")
+		ctx.SetState(heldState)
+	} else if w.grant.Probe && !g.Probe {
+		ctx.Log.Info().Msg("the provider takes messages again")
+		ctx.SetState(supervision.Running)
+	}
+	w.grant = g
+	w.Coordinator.Send(g)
+}
+
+func (w *worker) linkDown(down linkDown) {
+	w.links = slices.DeleteFunc(w.links, func(l *link) bool { return l == down.link })
+	w.abandon(down.link, down.ours)
+}
+
+// windDown waits for the answers that are due, and then stops taking receipts, which the carrier will send again.
+func (w *worker) windDown(now time.Time) {
+	waiting := slices.ContainsFunc(w.links, func(l *link) bool { return len(l.flights) > 0 })
+	if left := w.drain.Deadline.Sub(now); waiting && left > 0 {
+		w.alarm.After(left)
+		return
+	}
+	for _, l := range w.links {
+		w.abandon(l, true)
+	}
+	w.leaving = true
+}
