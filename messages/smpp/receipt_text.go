@@ -37,8 +37,8 @@ func completeFromText(r *messages.Receipt, s string) {
 		}
 		f[l.field] = cmp.Or(f[l.field], l.value)
 	}
-	// Without fields, beside TLVs that say it all, the user data may be the message itself.
-	if f != (fields{}) || r.CarrierID == "" {
+	// Without known fields, beside TLVs that say it all, the user data may be the message itself.
+	if f[otherField] = ""; f != (fields{}) || r.CarrierID == "" {
 		r.Raw = clip(strings.TrimRight(head, separators), maxRaw)
 	}
 	// The quoted text can look like fields. It is searched only for what a receipt cannot do without.

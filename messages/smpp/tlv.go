@@ -15,14 +15,19 @@ type Tag uint16
 // TLVs yields the optional parameters in raw, in order, up to the first that is not whole.
 func TLVs(raw []byte) iter.Seq2[Tag, []byte] {
 	return func(yield func(Tag, []byte) bool) {
-		for rest := raw; len(rest) >= tlvHeaderSize; {
-			end := tlvHeaderSize + int(binary.BigEndian.Uint16(rest[2:]))
-			if end > len(rest) || !yield(Tag(binary.BigEndian.Uint16(rest)), rest[tlvHeaderSize:end:end]) {
-				return
-			}
-			rest = rest[end:]
+		for tag, value, rest, ok := cutTLV(raw); ok && yield(tag, value); {
+			tag, value, rest, ok = cutTLV(rest)
 		}
 	}
+}
+
+func cutTLV(raw []byte) (tag Tag, value, rest []byte, ok bool) {
+	if len(raw) >= tlvHeaderSize {
+		if end := tlvHeaderSize + int(binary.BigEndian.Uint16(raw[2:])); end <= len(raw) {
+			return Tag(binary.BigEndian.Uint16(raw)), raw[tlvHeaderSize:end:end], raw[end:], true
+		}
+	}
+	return 0, nil, nil, false
 }
 
 // AppendTLV appends one optional parameter, whose value is at most 65,535 octets.
@@ -35,16 +40,18 @@ func appendTLVHeader(b []byte, tag Tag, size int) []byte {
 }
 
 // cutPayload splits raw around its first message_payload. Without one, all of raw comes before.
+// It does without the iterator, which would move a caller's buffer to the heap.
 func cutPayload(raw []byte) (before, payload, after []byte, found bool) {
-	at := 0
-	for tag, value := range TLVs(raw) {
-		end := at + tlvHeaderSize + len(value)
-		if tag == data.OPT_PAR_MSG_PAYLOAD {
-			return raw[:at], value, raw[end:], true
+	for rest := raw; ; {
+		tag, value, next, ok := cutTLV(rest)
+		if !ok {
+			return raw, nil, nil, false
 		}
-		at = end
+		if tag == data.OPT_PAR_MSG_PAYLOAD {
+			return raw[:len(raw)-len(rest)], value, next, true
+		}
+		rest = next
 	}
-	return raw, nil, nil, false
 }
 
 func checkTLVs(raw []byte) error {

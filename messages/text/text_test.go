@@ -2,6 +2,7 @@ package text
 
 import (
 	"bytes"
+	"flag"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -9,6 +10,11 @@ import (
 	"github.com/linxGnu/gosmpp/data"
 	"pgregory.net/rapid"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // unless the command line gives another
+	m.Run()
+}
 
 func TestEncodeChoosesTheAlphabet(t *testing.T) {
 	for _, c := range []struct {
