@@ -45,6 +45,9 @@ func sameEnding(a, b string) bool {
 // match picks the message that a receipt is for. Carriers reuse ids, so the recipient decides,
 // and where it cannot there is no match: a guess could tell a client that an undelivered message arrived.
 func match(r *messages.Receipt, candidates []*messages.Message) (best *messages.Message, how agreement) {
+	if r.CarrierID == "" {
+		return nil, contradicts
+	}
 	tied := false
 	for _, m := range candidates {
 		switch a := compareRecipient(r, m); {

@@ -16,13 +16,13 @@ type pacer struct {
 	tps    float64 // 0 is no limit
 	slowed float64 // 0 is not slowed
 	next   time.Time
-	behind bool // a part has been waiting for next
 
 	since               time.Time // when the period began
 	sent, lastSent      int
 	accepted, throttled int
 	calm                int
 	lastThrottled       string
+	othersTaken         bool // the latest part that was accepted since then was for another number
 }
 
 func (p *pacer) rate() float64 {
@@ -37,28 +37,30 @@ func (p *pacer) take(now time.Time) (wait time.Duration) {
 	p.advance(now)
 	if rate := p.rate(); rate > 0 {
 		if wait = p.next.Sub(now); wait > 0 {
-			p.behind = true
 			return wait
 		}
 		from := now
-		if p.behind && -wait <= slack {
+		if wait >= -slack {
 			from = p.next
 		}
 		p.next = from.Add(time.Duration(float64(time.Second) / rate))
-		p.behind = p.next.Before(now)
 	}
 	p.sent++
 	return 0
 }
 
-func (p *pacer) onAccepted() { p.accepted++ }
+func (p *pacer) onAccepted(to string) {
+	p.accepted++
+	p.othersTaken = to != p.lastThrottled
+}
 
-// onThrottled slows the link. A run of throttles for one number counts once, since that is the handset's queue being full.
+// onThrottled slows the link, unless the carrier is taking other numbers and has again refused only this one:
+// then it is that handset's queue which is full.
 func (p *pacer) onThrottled(to string, now time.Time) {
-	if p.advance(now); to == p.lastThrottled && p.slowed == 0 {
+	if p.advance(now); to == p.lastThrottled && p.othersTaken {
 		return
 	}
-	p.lastThrottled, p.calm = to, 0
+	p.lastThrottled, p.othersTaken, p.calm = to, false, 0
 	if p.slowed > 0 {
 		p.throttled++
 		return
@@ -84,7 +86,7 @@ func (p *pacer) advance(now time.Time) {
 			p.slowed = 0
 		default:
 			p.calm++
-			p.slowed *= 1 + 0.01*float64(p.calm*p.calm)
+			p.slowed *= 1 + 0.005*float64(p.calm*p.calm)
 		}
 		p.since = p.since.Add(period)
 		p.lastSent, p.sent, p.accepted, p.throttled = p.sent, 0, 0, 0

@@ -116,7 +116,7 @@ func (w *worker) reported(ctx *supervision.Context, r *reported) {
 		delete(r.link.flights, result.Token)
 		w.land(f)
 		if result.Outcome == providers.Accepted {
-			w.pacer.onAccepted()
+			w.pacer.onAccepted(f.job.To.Value)
 			w.taken(f, result.CarrierID)
 		} else {
 			if result.Outcome == providers.Throttled {

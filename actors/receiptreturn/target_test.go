@@ -1,0 +1,45 @@
+package receiptreturn
+
+import (
+	"testing"
+	"time"
+
+	"github.com/baton/baton/messages"
+)
+
+func TestDLRURLEscapes(t *testing.T) {
+	n := &messages.Notice{
+		Via: messages.ViaDLRURL, Occasion: messages.OnDelivered,
+		Event: messages.Event{
+			Account: "app", Message: messages.SourceID{15: 7}, At: messages.At(time.Date(2027, 1, 2, 3, 4, 5, 0, time.UTC)),
+			From: messages.Address{Value: "A&B"}, To: messages.Address{Value: "99900000101", TON: messages.TONInternational},
+		},
+		Receipt: messages.Receipt{Provider: "north", CarrierID: "a/1", Raw: "id:1  stat:DELIVRD err:0 x"},
+	}
+	for template, want := range map[string]string{
+		"":                          "/",
+		"?d=%d&p=%p&P=%P":           "/?d=1&p=%2B99900000101&P=A%26B",
+		"/%F/%i/%n#fragment":        "/a%2F1/north/app",
+		"/%I":                       "/00000000-0000-0000-0000-000000000007",
+		"/%t/%T":                    "/2027-01-02+03%3A04%3A05/1798859045",
+		"/%k/%s/%r":                 "/id%3A1/stat%3ADELIVRD/err%3A0+x",
+		"/%a":                       "/id%3A1+stat%3ADELIVRD+err%3A0+x",
+		"/caf%C3%A9%20%d0%b6/%d%%%": "/caf%C3%A9%20%d0%b6/1%%",
+		"/%x%N é":                   "/%x%N%20%C3%A9",
+	} {
+		if got := string(appendTarget(nil, template, n)); got != want {
+			t.Errorf("%q: got %q, want %q", template, got, want)
+		}
+	}
+
+	n.Occasion, n.Event.Reason, n.Event.Code = messages.OnRejected, messages.Refused, "0x0000000b"
+	if got := string(appendTarget(nil, "/%d/%A", n)); got != "/16/NACK%2F0x0000000b%2FInvalid+Dest+Addr" {
+		t.Errorf("a refusal: %q", got)
+	}
+	if n.Occasion = messages.OnExpired; string(appendTarget(nil, "/%d", n)) != "/34" {
+		t.Error("expired is not 34")
+	}
+	if n.Via = messages.ViaCallback; string(appendTarget(nil, "/%d%A", n)) != "/%d%A" {
+		t.Error("a JSON callback's URL was expanded")
+	}
+}
