@@ -1,0 +1,124 @@
+package storetest
+
+import (
+	"strings"
+
+	"github.com/baton/baton/messages"
+	"github.com/baton/baton/persistence"
+)
+
+var preconditionCases = []contractCase{
+	{"a change needs the message live, at its version", versions},
+	{"a notice is settled once, from its place", settling},
+	{"a claim holds until it expires", claiming},
+	{"a claim's key may hold any bytes", claimKeys},
+	{"a counter stays at or above zero, taking units in order", counting},
+	{"a unit drops out whole, and alone", wholeUnits},
+}
+
+func versions(c *client) {
+	first, finishing, unknown := c.message(), c.message(), c.message()
+	second, finished := next(first), next(finishing, finishedAt(c.now))
+	c.commit(admit(first, finishing))
+	c.commit(change(first, second), change(finishing, finished))
+	c.evenAfterRestart(func() {
+		c.drops([]int{0, 1, 2}, change(first, next(first)), change(finishing, next(finishing)), change(unknown, next(unknown)))
+		c.drops([]int{0, 1}, change(next(second), next(next(second))), change(finished, next(finished)))
+		are(c, "messages", c.find(first, finishing, unknown), second, finished, nil)
+	})
+	c.commit(change(second, next(second)))
+}
+
+func settling(c *client) {
+	n := c.notice(outboxA, c.now)
+	later, elsewhere := *n, *n
+	later.Place.Due, later.Tries = c.now+1, 1
+	elsewhere.Place.Queue = outboxB
+	c.commit(post(n))
+	c.drops([]int{0}, settle(&later))
+	c.drops([]int{0}, settle(&elsewhere))
+	c.commit(together(settle(n), post(&later)))
+	c.evenAfterRestart(func() {
+		c.drops([]int{0}, settle(n))
+		are(c, "notices", c.notices(outboxA, front, many), &later)
+	})
+	c.commit(settle(&later))
+	c.drops([]int{0}, settle(&later))
+	same(c, "depths", c.depths(), nil)
+}
+
+func claiming(c *client) {
+	expires := c.now + 10
+	c.commit(claim("key", "first", expires))
+	c.now = expires - 1
+	c.evenAfterRestart(func() {
+		c.drops([]int{0}, claim("key", "second", expires+10))
+		are(c, "claims", c.claims(expires-1, "none", "key", "key"), nil, []byte("first"), []byte("first"))
+		are(c, "expired claim", c.claims(expires, "key"), nil)
+	})
+	c.now = expires
+	c.commit(claim("key", "second", expires+10))
+	are(c, "claim taken again", c.claims(c.now, "key"), []byte("second"))
+}
+
+func claimKeys(c *client) {
+	long := persistence.ClaimKey(noise(5000))
+	keys := []persistence.ClaimKey{"", "\x00", "\x00\x00", "\xff\xfe", "a", "A", "a ", "'; --", long + "1", long + "2"}
+	var values [][]byte
+	for _, k := range keys {
+		value := "\x00" + string(k)
+		values = append(values, []byte(value))
+		c.commit(claim(k, value, c.now+1))
+	}
+	same(c, "claims", c.claims(c.now, keys...), values)
+}
+
+// noise is text that does not compress to fit an index.
+func noise(size int) string {
+	var b strings.Builder
+	for x := uint32(1); b.Len() < size; x = x*1664525 + 1013904223 {
+		b.WriteByte('a' + byte(x>>24)%26)
+	}
+	return b.String()
+}
+
+func counting(c *client) {
+	c.drops([]int{0, 3, 5}, adjust("a", -1), adjust("a", 5), adjust("a", -3), adjust("a", -3), adjust("a", -2),
+		together(adjust("b", 7), adjust("a", -1)), adjust("b", 1<<40))
+	c.evenAfterRestart(func() { are(c, "counters", c.counters("b", "a", "never", "b"), 1<<40, 0, 0, 1<<40) })
+	c.drops([]int{0}, together(adjust("b", -1<<40), settle(c.notice(outboxA, c.now))), adjust("b", -1<<40))
+	are(c, "counter", c.counters("b"), 0)
+}
+
+func wholeUnits(c *client) {
+	c.commit(claim("taken", "value", c.now+1))
+	unknown := c.message()
+	for _, failing := range []persistence.Unit{
+		change(unknown, next(unknown)), settle(c.notice(outboxA, c.now)), claim("taken", "again", c.now+1), adjust("empty", -1),
+	} {
+		old, posted := c.message(in(queueA, c.now)), c.notice(outboxA, c.now)
+		c.commit(admit(old), post(posted))
+		fresh, neighbour, event := c.message(in(queueB, c.now), until(c.now), takenBy(provider, "1")), c.message(), c.event("neighbour")
+		outcome := c.drops([]int{0}, together(
+			admit(fresh), change(old, next(old, finishedAt(c.now))), tell(c.event(account)), post(c.notice(outboxB, c.now)),
+			settle(posted), claim("free", "value", c.now+1), adjust("credit", 1), failing,
+		), together(admit(neighbour), tell(event)))
+
+		are(c, "messages", c.find(fresh, old, neighbour), nil, old, neighbour)
+		are(c, "overdue", c.overdue(c.now, many))
+		are(c, "awaiting", c.awaiting(key("1")))
+		are(c, "events", c.events(account, 0, many))
+		same(c, "cursors", outcome.Cursors, map[messages.AccountName]messages.Cursor{"neighbour": c.lastEvent("neighbour").Cursor})
+		same(c, "depths", c.depths(), persistence.Depths{queueA: 1, outboxA: 1})
+		are(c, "claims", c.claims(c.now, "free", "taken"), nil, []byte("value"))
+		are(c, "counters", c.counters("credit", "empty"), 0, 0)
+		c.commit(change(old, next(old, finishedAt(c.now))), settle(posted))
+	}
+}
+
+func (c *client) lastEvent(of messages.AccountName) messages.Event {
+	c.Helper()
+	events := c.events(of, 0, many)
+	same(c, "the stream has events", len(events) > 0, true)
+	return events[len(events)-1]
+}
