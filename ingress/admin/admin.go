@@ -1,0 +1,83 @@
+// Package admin serves the operator's API.
+package admin
+
+import (
+	"crypto/sha256"
+	"crypto/subtle"
+	"net"
+	"net/http"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+	"github.com/rs/zerolog"
+
+	"github.com/baton/baton/actors"
+	"github.com/baton/baton/actors/supervision"
+	"github.com/baton/baton/ingress/listener"
+	"github.com/baton/baton/ingress/schema"
+)
+
+const (
+	maxConnections = 1024
+	maxBody        = 4 << 10
+)
+
+// New makes the actor that serves the admin API on l, which must be a listener.Socket, and is the caller's to close.
+// With an empty token it refuses everything but the health probes.
+func New(g *actors.Gateway, l net.Listener, token string, log zerolog.Logger) *supervision.Ref {
+	a, e, operator := api{g, log}, listener.NewRouter(g.Problems, log), bearer(token)
+	e.GET("/admin/actors", a.tree, operator)
+	e.POST("/admin/actors/restart", a.restart, operator)
+	e.GET("/admin/messages/:id", a.message, operator)
+	limits := listener.DefaultLimits()
+	limits.Connections = maxConnections
+	return listener.HTTP("admin", l, limits, e)
+}
+
+// bearer compares digests, so that the time says nothing of the token's length.
+func bearer(token string) echo.MiddlewareFunc {
+	want := sha256.Sum256([]byte(token))
+	return func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error {
+			scheme, credentials, _ := strings.Cut(c.Request().Header.Get(echo.HeaderAuthorization), " ")
+			switch given := sha256.Sum256([]byte(strings.TrimSpace(credentials))); {
+			case token == "":
+				return listener.Challenge(c, "Bearer", "the admin API is off until admin.token is set")
+			case !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(given[:], want[:]) != 1:
+				return listener.Challenge(c, "Bearer", "give admin.token as a bearer token")
+			}
+			return next(c)
+		}
+	}
+}
+
+type api struct {
+	gateway *actors.Gateway
+	log     zerolog.Logger
+}
+
+func (a api) tree(c echo.Context) error {
+	return listener.WriteJSON(c, http.StatusOK, new(a.gateway.Tree()))
+}
+
+type target struct {
+	Path string `json:"path"`
+}
+
+func (a api) restart(c echo.Context) error {
+	body, err := listener.ReadJSON(c, maxBody)
+	if err != nil {
+		return err
+	}
+	var actor target
+	switch refusal := schema.Decode(body, &actor); {
+	case refusal != nil:
+		return refusal
+	case actor.Path == "":
+		return schema.Invalid("path", "is required")
+	case !a.gateway.Restart(actor.Path):
+		return listener.NewProblem(listener.NotFound, "there is no actor at this path; GET /admin/actors lists them")
+	}
+	a.log.Info().Str("path", actor.Path).Str("peer", c.Request().RemoteAddr).Msg("an operator asked for a restart")
+	return listener.WriteJSON(c, http.StatusAccepted, &actor)
+}

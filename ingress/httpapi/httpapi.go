@@ -1,0 +1,41 @@
+// Package httpapi serves the JSON API that applications send messages through.
+package httpapi
+
+import (
+	"net"
+
+	"github.com/labstack/echo/v4"
+	"github.com/rs/zerolog"
+
+	"github.com/baton/baton/actors"
+	"github.com/baton/baton/actors/supervision"
+	"github.com/baton/baton/ingress/listener"
+	"github.com/baton/baton/messages"
+)
+
+// New makes the actor that serves the API, and any more routes, on l.
+// That must be a listener.Socket, and is the caller's to close.
+func New(g *actors.Gateway, l net.Listener, log zerolog.Logger, more ...func(*echo.Echo)) *supervision.Ref {
+	a, e := api{g}, listener.NewRouter(g.Problems, log)
+	e.POST("/v1/messages", a.authenticated(a.submit))
+	e.POST("/v1/messages/batch", a.authenticated(a.submitBatch))
+	e.GET("/v1/messages/:id", a.authenticated(a.message))
+	e.GET("/v1/events", a.authenticated(a.events))
+	for _, add := range more {
+		add(e)
+	}
+	return listener.HTTP("http", l, listener.DefaultLimits(), e)
+}
+
+type api struct{ gateway *actors.Gateway }
+
+func (a api) authenticated(handle func(echo.Context, messages.AccountName) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if name, password, given := c.Request().BasicAuth(); given {
+			if account := a.gateway.Accounts().Login(name, password); account != nil {
+				return handle(c, account.Name)
+			}
+		}
+		return listener.Challenge(c, "Basic", "give an account's name and password by Basic authentication")
+	}
+}

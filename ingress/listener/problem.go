@@ -1,0 +1,107 @@
+package listener
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/baton/baton/messages"
+)
+
+// Code is the stable name of a problem. Every messages.RefusalCode is one too.
+type Code string
+
+// The codes of problems that arise before the gate.
+const (
+	Unauthorized     Code = "unauthorized"
+	NotFound         Code = "not_found"
+	MethodNotAllowed Code = "method_not_allowed"
+	RequestTimeout   Code = "request_timeout"
+	CursorGone       Code = "cursor_gone"
+	TooLarge         Code = "too_large"
+	UnsupportedMedia Code = "unsupported_media_type"
+	Internal         Code = "internal"
+	NotReady         Code = "not_ready"
+)
+
+var statuses = map[Code]int{
+	Code(messages.Invalid):     http.StatusBadRequest,
+	Code(messages.NoRoute):     http.StatusUnprocessableEntity,
+	Code(messages.KeyReused):   http.StatusUnprocessableEntity,
+	Code(messages.QueueFull):   http.StatusServiceUnavailable,
+	Code(messages.Unavailable): http.StatusServiceUnavailable,
+
+	Unauthorized:     http.StatusUnauthorized,
+	NotFound:         http.StatusNotFound,
+	MethodNotAllowed: http.StatusMethodNotAllowed,
+	RequestTimeout:   http.StatusRequestTimeout,
+	CursorGone:       http.StatusGone,
+	TooLarge:         http.StatusRequestEntityTooLarge,
+	UnsupportedMedia: http.StatusUnsupportedMediaType,
+	Internal:         http.StatusInternalServerError,
+	NotReady:         http.StatusServiceUnavailable,
+}
+
+// Problem is an RFC 9457 problem document. It has no type, so its title is that of its status (section 4.2.1).
+type Problem struct {
+	Title  string         `json:"title"`
+	Status int            `json:"status"`
+	Code   Code           `json:"code"`
+	Field  messages.Field `json:"field,omitempty"`
+	Detail string         `json:"detail"`
+
+	cause error // for the log, not for the client
+}
+
+// NewProblem gives a code its status. A code that an embedding program's filter made up is a 403.
+func NewProblem(code Code, detail string) *Problem {
+	status, known := statuses[code]
+	if !known {
+		status = http.StatusForbidden
+	}
+	return &Problem{Title: http.StatusText(status), Status: status, Code: code, Detail: detail}
+}
+
+func (p *Problem) Error() string { return p.Detail }
+
+// StoreFailed is the problem of a read that the store could not serve.
+func StoreFailed(err error) *Problem {
+	p := NewProblem(Code(messages.Unavailable), "the store is not available")
+	p.cause = err
+	return p
+}
+
+// ProblemOf words any error for a client. One that is not meant for clients becomes a 500 that tells nothing.
+func ProblemOf(err error) *Problem {
+	if p, ok := errors.AsType[*Problem](err); ok {
+		return p
+	}
+	if refusal, ok := errors.AsType[*messages.Refusal](err); ok {
+		p := NewProblem(Code(refusal.Code), refusal.Error())
+		p.Field = refusal.Field
+		return p
+	}
+	switch {
+	case errors.Is(err, echo.ErrNotFound):
+		return NewProblem(NotFound, "there is nothing at this path")
+	case errors.Is(err, echo.ErrMethodNotAllowed):
+		return NewProblem(MethodNotAllowed, "this path takes only the methods in the Allow header")
+	}
+	p := NewProblem(Internal, "the gateway failed on this request")
+	p.cause = err
+	return p
+}
+
+// Challenge asks for credentials of a scheme, such as Basic.
+func Challenge(c echo.Context, scheme, detail string) error {
+	c.Response().Header().Set(echo.HeaderWWWAuthenticate, scheme+` realm="baton"`)
+	return NewProblem(Unauthorized, detail)
+}
+
+// AdviseRetry sets Retry-After, if the status is one that passes.
+func AdviseRetry(header http.Header, status int) {
+	if status == http.StatusServiceUnavailable || status == http.StatusTooManyRequests {
+		header.Set(echo.HeaderRetryAfter, "1")
+	}
+}

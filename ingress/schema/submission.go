@@ -1,0 +1,166 @@
+package schema
+
+import (
+	"cmp"
+	"encoding/hex"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/linxGnu/gosmpp/data"
+
+	"github.com/baton/baton/messages"
+	"github.com/baton/baton/messages/smpp"
+	"github.com/baton/baton/messages/text"
+)
+
+// Limits of one submission, beside the gate's.
+const (
+	MaxSubmission = 256 << 10 // bytes: room for the longest text, with every character escaped
+	MaxTLVs       = 32
+	MaxTLVOctets  = 2048 // as on the wire, where each has four before its value
+)
+
+const (
+	fieldData messages.Field = "data"
+
+	required = "is required"
+	notHex   = "must be pairs of hexadecimal digits"
+)
+
+type submission struct {
+	From        string `json:"from"`
+	To          string `json:"to"`
+	Text        string `json:"text"`
+	Data        string `json:"data"`
+	UDH         string `json:"udh"`
+	TLVs        []tlv  `json:"tlvs"`
+	CallbackURL string `json:"callback_url"`
+	Reference   string `json:"reference"`
+	Priority    int    `json:"priority"`
+	Validity    string `json:"validity"`
+	SendAt      string `json:"send_at"`
+}
+
+type tlv struct {
+	Tag   int    `json:"tag"`
+	Value string `json:"value"`
+}
+
+// ParseSubmission reads the document that asks for one message. Equal documents give equal requests at any time.
+func ParseSubmission(document []byte, account messages.AccountName) (*messages.Request, *messages.Refusal) {
+	if len(document) > MaxSubmission {
+		return nil, Invalid("", fmt.Sprintf("one message must be at most %d bytes of JSON", MaxSubmission))
+	}
+	var s submission
+	if refusal := Decode(document, &s); refusal != nil {
+		return nil, refusal
+	}
+	r := &messages.Request{Account: account, Reference: s.Reference}
+	if s.CallbackURL != "" {
+		r.Return = messages.Return{Via: messages.ViaCallback, On: messages.OnFinal, URL: s.CallbackURL}
+	}
+	if refusal := cmp.Or(s.addresses(r), s.userData(&r.Content), s.parameters(&r.Content), s.urgency(r)); refusal != nil {
+		return nil, refusal
+	}
+	return r, nil
+}
+
+func (s *submission) addresses(r *messages.Request) *messages.Refusal {
+	return cmp.Or(address("from", s.From, messages.ParseSender, &r.From), address("to", s.To, messages.ParseRecipient, &r.To))
+}
+
+func address(field messages.Field, value string, parse func(string) (messages.Address, error), into *messages.Address) *messages.Refusal {
+	if value == "" {
+		return Invalid(field, required)
+	}
+	var err error
+	if *into, err = parse(value); err != nil {
+		return Invalid(field, err.Error())
+	}
+	return nil
+}
+
+func (s *submission) userData(c *messages.Content) *messages.Refusal {
+	octets, dataErr := hex.DecodeString(s.Data)
+	udh, udhErr := hex.DecodeString(s.UDH)
+	switch {
+	case dataErr != nil:
+		return Invalid(fieldData, notHex)
+	case udhErr != nil:
+		return Invalid(messages.FieldUDH, notHex)
+	case s.Text != "" && s.Data != "":
+		return Invalid(fieldData, "must not come with text")
+	case s.Text != "":
+		*c = messages.TextContent(s.Text)
+	case s.Data != "" || s.UDH != "":
+		*c = messages.Content{Alphabet: text.Binary, DataCoding: text.Binary.DataCoding(), Data: octets}
+	default:
+		return Invalid(messages.FieldText, required+", unless there is data")
+	}
+	c.UDH = udh
+	return nil
+}
+
+func (s *submission) parameters(c *messages.Content) *messages.Refusal {
+	size := 0
+	for i, t := range s.TLVs {
+		value, err := hex.DecodeString(t.Value)
+		switch size += 4 + len(value); {
+		case i >= MaxTLVs || size > MaxTLVOctets:
+			return Invalid("tlvs", fmt.Sprintf("must be at most %d, of %d octets together", MaxTLVs, MaxTLVOctets))
+		case t.Tag < 1 || t.Tag > math.MaxUint16:
+			return Invalid(tlvField(i, "tag"), "must be from 1 to 65535")
+		case t.Tag == data.OPT_PAR_MSG_PAYLOAD:
+			return Invalid(tlvField(i, "tag"), "must not be message_payload; use text or data")
+		case err != nil:
+			return Invalid(tlvField(i, "value"), notHex)
+		}
+		c.TLVs = smpp.AppendTLV(c.TLVs, smpp.Tag(t.Tag), value)
+	}
+	return nil
+}
+
+func tlvField(i int, name string) messages.Field {
+	return messages.Field(fmt.Sprintf("tlvs.%d.%s", i, name))
+}
+
+func (s *submission) urgency(r *messages.Request) *messages.Refusal {
+	if s.Priority < 0 || s.Priority > int(messages.MaxPriority) {
+		return Invalid(messages.FieldPriority, fmt.Sprintf("must be from 0 to %d", messages.MaxPriority))
+	}
+	r.Priority = messages.Priority(s.Priority)
+	if s.Validity != "" {
+		var err error
+		if r.Validity, err = time.ParseDuration(s.Validity); err != nil || r.Validity < time.Second {
+			return Invalid(messages.FieldValidity, "must be a duration of at least 1s, such as 10m or 48h")
+		}
+	}
+	if s.SendAt != "" {
+		at, err := time.Parse(time.RFC3339, s.SendAt)
+		if err != nil {
+			return Invalid(messages.FieldSendAt, "must be an RFC 3339 time, such as 2030-01-02T15:04:05Z")
+		}
+		r.SendAt = max(messages.At(at), 0)
+	}
+	return nil
+}
+
+// Accepted answers a submission that is on disk.
+type Accepted struct {
+	ID       string `json:"id"`
+	State    string `json:"state"`
+	Parts    int    `json:"parts"`
+	Encoding string `json:"encoding"`
+}
+
+// Answer words the gateway's decision on a request from ParseSubmission.
+func Answer(r *messages.Request, d messages.Decision) (*Accepted, *messages.Refusal) {
+	switch {
+	case d.Refusal == nil:
+		return &Accepted{d.ID.String(), messages.Queued.String(), d.Segments, r.Content.Alphabet.String()}, nil
+	case d.Refusal.Field == messages.FieldText && r.Content.Alphabet == text.Binary:
+		return nil, Invalid(fieldData, d.Refusal.Detail)
+	}
+	return nil, d.Refusal
+}
