@@ -1,0 +1,142 @@
+// Package app wires a gateway together from its configuration. It is how another Go program embeds one.
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/baton/baton/actors"
+	"github.com/baton/baton/actors/gate"
+	"github.com/baton/baton/actors/retention"
+	"github.com/baton/baton/cmd/baton/config"
+	"github.com/baton/baton/messages"
+	"github.com/baton/baton/persistence"
+	"github.com/baton/baton/persistence/embedded"
+	"github.com/baton/baton/providers"
+)
+
+const readyPoll = 5 * time.Millisecond
+
+// Options are the parts that an embedding program may bring. The zero value brings none, and logs nothing.
+type Options struct {
+	// Store is used in place of the configured one. It stays the caller's to close, after Shutdown.
+	Store persistence.Store
+
+	// Providers may be named by routes. One that the configuration lists too takes its tps, receipts and in_doubt from there.
+	Providers map[messages.ProviderName]providers.Provider
+
+	Filters []gate.Filter
+	Log     zerolog.Logger
+}
+
+// Addresses say where the listeners are bound, as host:port. One that is off is empty.
+type Addresses struct{ HTTP, SMPP, Admin string }
+
+// App is a running gateway.
+type App struct {
+	Gateway *actors.Gateway
+	Addresses
+
+	config  config.Config
+	options Options
+	closers []func() error // in the order of opening
+	stop    func() error
+}
+
+// Start opens the store and the listeners, and starts the actors. After an error nothing is left open.
+func Start(c config.Config, options Options) (*App, error) {
+	if err := c.Check(slices.Collect(maps.Keys(options.Providers))...); err != nil {
+		return nil, err
+	}
+	if options.Store != nil {
+		c.Store = config.Embedded // so that the memory store's limits and warning do not apply
+	}
+	a := &App{config: c.WithDefaults(), options: options}
+	if err := a.start(); err != nil {
+		return nil, errors.Join(err, a.close())
+	}
+	a.stop = sync.OnceValue(func() error {
+		a.Gateway.Shutdown(a.config.Shutdown.Delay, a.config.Shutdown.Timeout)
+		return a.close()
+	})
+	for _, warning := range a.config.Warnings() {
+		options.Log.Warn().Msg(warning)
+	}
+	return a, nil
+}
+
+func (a *App) start() error {
+	store, err := a.openStore()
+	if err != nil {
+		return err
+	}
+	destinations, err := a.destinations()
+	if err != nil {
+		return err
+	}
+	c := &a.config
+	a.Gateway = actors.New(actors.Config{
+		Store: store, Accounts: accountsOf(c), Destinations: destinations, Routes: rulesOf(c.Routes),
+		Limits:    gate.Limits{Pending: c.Limits.Pending, PendingPerAccount: c.Limits.PendingPerAccount},
+		Retention: retention.Periods{Messages: c.Retention.Messages, Events: c.Retention.Events},
+		KeepText:  c.Retention.KeepText, ReceiptGrace: c.Receipts.Grace, OutboxExpiry: c.Callbacks.Expiry,
+		Filters: a.options.Filters, Log: a.options.Log,
+	})
+	ingress, err := a.listen()
+	if err == nil {
+		a.Gateway.Start(ingress...)
+	}
+	return err
+}
+
+func (a *App) openStore() (_ persistence.Store, err error) {
+	var store *embedded.Store
+	switch {
+	case a.options.Store != nil:
+		return a.options.Store, nil
+	case a.config.Store == config.Memory:
+		store, err = embedded.OpenMemory(int64(a.config.Limits.Memory), a.options.Log)
+	default:
+		if store, err = embedded.Open(a.config.DataDir, a.options.Log); err != nil {
+			err = fmt.Errorf("data_dir: %w", err)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	a.closers = append(a.closers, store.Close)
+	return store, nil
+}
+
+// AwaitReady returns once the gateway is ready, or says why it was not when ctx ended.
+func (a *App) AwaitReady(ctx context.Context) error {
+	for {
+		problems := a.Gateway.Problems()
+		if len(problems) == 0 {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("not ready: %s: %w", strings.Join(problems, "; "), ctx.Err())
+		case <-time.After(readyPoll):
+		}
+	}
+}
+
+// Shutdown stops the gateway gracefully, and closes what Start opened. It may be repeated.
+func (a *App) Shutdown() error { return a.stop() }
+
+func (a *App) close() (err error) {
+	for _, closeOne := range slices.Backward(a.closers) {
+		err = errors.Join(err, closeOne())
+	}
+	return err
+}

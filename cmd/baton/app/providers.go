@@ -1,0 +1,77 @@
+package app
+
+import (
+	"crypto/rand"
+	"fmt"
+	"maps"
+	"net"
+	"slices"
+
+	"github.com/baton/baton/actors/commitment"
+	"github.com/baton/baton/actors/worker"
+	"github.com/baton/baton/cmd/baton/config"
+	"github.com/baton/baton/messages"
+	"github.com/baton/baton/providers"
+	"github.com/baton/baton/providers/simulator"
+	"github.com/baton/baton/providers/smppclient"
+)
+
+// destinations lists the configured providers, and then those that are only supplied.
+func (a *App) destinations() (list []worker.Destination, _ error) {
+	configured := slices.Clone(a.config.Providers)
+	for _, name := range slices.Sorted(maps.Keys(a.options.Providers)) {
+		if !slices.ContainsFunc(configured, func(p config.Provider) bool { return p.Name == name }) {
+			configured = append(configured, config.Provider{Name: name})
+		}
+	}
+	for _, p := range configured {
+		provider, err := a.provider(p)
+		if err != nil {
+			return nil, fmt.Errorf("provider %s: %w", p.Name, err)
+		}
+		terms := commitment.ProviderTerms{NoReceipts: !valueOr(p.Receipts, true), GiveUp: p.InDoubt == config.GiveUp}
+		list = append(list, worker.Destination{Name: p.Name, Provider: provider, TPS: p.TPS, ProviderTerms: terms})
+	}
+	return list, nil
+}
+
+func (a *App) provider(p config.Provider) (_ providers.Provider, err error) {
+	if supplied, ok := a.options.Providers[p.Name]; ok {
+		return supplied, nil
+	}
+	c := p.SMPP
+	if p.Simulator != nil {
+		if c, err = a.simulate(); err != nil {
+			return nil, err
+		}
+	}
+	return smppclient.New(smppclient.Config{
+		Address: c.Address, SystemID: c.SystemID, Password: c.Password, SystemType: c.SystemType,
+		Window: c.Window, Transceivers: c.Transceivers, ResponseTimeout: c.ResponseTimeout, EnquireLink: c.EnquireLink,
+		SourceTON: c.SourceTON, SourceNPI: valueOr(c.SourceNPI, messages.NPIISDN),
+		DestTON: c.DestTON, DestNPI: valueOr(c.DestNPI, messages.NPIISDN),
+		Policy: c.OnStatus, Log: a.options.Log.With().Str("provider", string(p.Name)).Logger(),
+	}), nil
+}
+
+// simulate starts a carrier on loopback, with a password so that nobody else can bind and take its receipts.
+func (a *App) simulate() (*config.SMPPClient, error) {
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	login := simulator.Options{SystemID: "baton", Password: rand.Text()}
+	carrier := simulator.Start(l, login)
+	a.closers = append(a.closers, func() error {
+		carrier.Close()
+		return nil
+	})
+	return &config.SMPPClient{Address: carrier.Addr(), SystemID: login.SystemID, Password: login.Password}, nil
+}
+
+func valueOr[T any](p *T, fallback T) T {
+	if p == nil {
+		return fallback
+	}
+	return *p
+}

@@ -1,0 +1,142 @@
+package bench
+
+import (
+	"bufio"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/valyala/fasthttp"
+)
+
+const maxResponse = 4 << 20
+
+// httpClient writes its requests by hand, since whatever CPU it uses the gateway cannot.
+type httpClient struct {
+	*run
+	head, tail    string // of a request, around what varies
+	callbackURL   string // up to the recipient
+	request, body []byte
+	response      fasthttp.Response
+}
+
+func (r *run) newHTTPClient(host string) *httpClient {
+	c := &httpClient{run: r, callbackURL: "http://" + r.callbacks + "/"}
+	protocol := " HTTP/1.1\r\nHost: " + host + "\r\n"
+	if r.Ingress == SendSMS {
+		query := url.Values{"username": {r.Account}, "password": {r.Password}, "from": {sender}, "dlr-mask": {"19"}}
+		c.head, c.tail = "GET /cgi-bin/sendsms?"+query.Encode(), url.QueryEscape("?%d")+protocol+"\r\n"
+		c.callbackURL = url.QueryEscape(c.callbackURL)
+		return c
+	}
+	path := "/v1/messages"
+	if r.Ingress == Batch {
+		path += "/batch"
+	}
+	login := base64.StdEncoding.EncodeToString([]byte(r.Account + ":" + r.Password))
+	c.head, c.tail = "POST "+path+protocol+"Authorization: Basic "+login+"\r\nContent-Type: application/json\r\nContent-Length: ", "\r\n\r\n"
+	return c
+}
+
+// converseHTTP reports whether it ran out of messages, as against losing the connection.
+func (r *run) converseHTTP(ctx context.Context, socket net.Conn) (finished bool) {
+	c, responses, room := r.newHTTPClient(socket.RemoteAddr().String()), bufio.NewReader(socket), 1
+	if r.Ingress == Batch {
+		room = r.BatchSize
+	}
+	for !c.response.ConnectionClose() {
+		from, to := r.take(ctx, room)
+		if from == to {
+			return true
+		}
+		_, err := socket.Write(c.build(from, to))
+		if err == nil {
+			err = c.response.ReadLimitBody(responses, maxResponse)
+		}
+		if err != nil {
+			r.answerAll(from, to, unanswered)
+			return false
+		}
+		c.record(from, to)
+	}
+	return false
+}
+
+func (r *run) answerAll(from, to int, a answer) {
+	for n := from; n < to; n++ {
+		r.tally.onAnswer(n, a)
+	}
+}
+
+func (c *httpClient) build(from, to int) []byte {
+	b, w := append(c.request[:0], c.head...), c.tally.workload
+	switch c.Ingress {
+	case SendSMS:
+		b = w.appendRecipient(append(b, "&to=%2B"...), from)
+		b = append(append(b, "&text="...), w.sample(from).query...)
+		b = w.appendRecipient(append(append(b, "&dlr-url="...), c.callbackURL...), from)
+		c.request = append(b, c.tail...)
+		return c.request
+	case Batch:
+		c.body = append(c.body[:0], `{"messages":[`...)
+		for n := from; n < to; n++ {
+			c.body = append(c.appendMessage(c.body, n), ',')
+		}
+		c.body = append(c.body[:len(c.body)-1], "]}"...)
+	default:
+		c.body = c.appendMessage(c.body[:0], from)
+	}
+	c.request = append(append(strconv.AppendInt(b, int64(len(c.body)), 10), c.tail...), c.body...)
+	return c.request
+}
+
+func (c *httpClient) appendMessage(b []byte, n int) []byte {
+	w := c.tally.workload
+	b = w.appendRecipient(append(b, `{"from":"`+sender+`","to":"+`...), n)
+	b = append(append(b, `","text":"`...), w.sample(n).text...)
+	b = w.appendRecipient(append(append(b, `","callback_url":"`...), c.callbackURL...), n)
+	return append(b, `"}`...)
+}
+
+func (c *httpClient) record(from, to int) {
+	switch status := c.response.StatusCode(); {
+	case c.Ingress == Batch && status == fasthttp.StatusOK:
+		c.recordBatch(from, to)
+	case c.Ingress != Batch && status == fasthttp.StatusAccepted:
+		c.answerAll(from, to, accepted)
+	default:
+		why := fmt.Sprintf("HTTP %d: %.300s", status, c.response.Body())
+		for n := from; n < to; n++ {
+			c.tally.onRefusal(n, why)
+		}
+		if status == fasthttp.StatusUnauthorized || status == fasthttp.StatusForbidden {
+			c.abort(errLogin)
+		}
+	}
+}
+
+func (c *httpClient) recordBatch(from, to int) {
+	var answer struct {
+		Results []struct {
+			ID     string `json:"id"`
+			Detail string `json:"detail"`
+		} `json:"results"`
+	}
+	if err := json.Unmarshal(c.response.Body(), &answer); err != nil || len(answer.Results) != to-from {
+		c.answerAll(from, to, unanswered)
+		c.abort(errors.New("the answer to a batch does not have a result for each message"))
+		return
+	}
+	for i, result := range answer.Results {
+		if result.ID != "" {
+			c.tally.onAnswer(from+i, accepted)
+		} else {
+			c.tally.onRefusal(from+i, result.Detail)
+		}
+	}
+}

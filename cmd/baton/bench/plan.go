@@ -1,0 +1,110 @@
+// Package bench is a load generator that accounts for every message.
+//
+// It plays both of a gateway's neighbours, the client and the carrier, so it sees each message
+// go in, come out and be reported, on one clock.
+package bench
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// Ingress is a way into the gateway.
+type Ingress string
+
+// The ways in. Receipts come back by dlr-url, by callback, by callback and by deliver_sm.
+const (
+	SendSMS Ingress = "sendsms"
+	JSON    Ingress = "json"
+	Batch   Ingress = "batch"
+	SMPP    Ingress = "smpp"
+)
+
+// What a zero in a Plan stands for.
+const (
+	DefaultCount     = 100_000
+	DefaultBatchSize = 100
+	DefaultWindow    = 100
+	DefaultPatience  = 30 * time.Second
+
+	DefaultHTTPConnections = 64
+	DefaultConnections     = 4 // for Batch and SMPP, which keep many messages open on each
+)
+
+// MaxCount bounds a run, whose tally takes 32 bytes a message.
+const MaxCount = 100_000_000
+
+const (
+	maxConnections = 10_000
+	maxOpen        = 1000 // messages in one batch, or in one bind's window
+	anyLoopback    = "127.0.0.1:0"
+)
+
+// Plan describes a run.
+type Plan struct {
+	Ingress  Ingress
+	Count    int
+	Rate     float64       // messages a second; 0 is as fast as the gateway takes them
+	Duration time.Duration // with Rate, in place of Count
+	Mixed    bool          // texts of several alphabets and lengths, in place of one short one
+
+	Connections int
+	BatchSize   int
+	Window      int           // submit_sm awaiting an answer, on each bind
+	Patience    time.Duration // the run ends when nothing has happened for this long
+
+	CarrierListen  string // host:port of the simulator; empty is any port on loopback
+	CallbackListen string // likewise; the gateway is given this address, so it must be one that it can reach
+}
+
+func (p Plan) withDefaults() (Plan, error) {
+	if p.Duration != 0 {
+		if p.Duration < 0 || p.Rate == 0 || p.Count != 0 {
+			return p, errors.New("a duration must be positive, needs a rate, and takes the place of a count")
+		}
+		p.Count = int(min(max(p.Rate*p.Duration.Seconds(), 1), MaxCount+1))
+	}
+	p.Ingress, p.Count = cmp.Or(p.Ingress, SendSMS), cmp.Or(p.Count, DefaultCount)
+	if p.Ingress == SendSMS || p.Ingress == JSON {
+		p.Connections = cmp.Or(p.Connections, DefaultHTTPConnections)
+	}
+	p.Connections, p.BatchSize = cmp.Or(p.Connections, DefaultConnections), cmp.Or(p.BatchSize, DefaultBatchSize)
+	p.Window, p.Patience = cmp.Or(p.Window, DefaultWindow), cmp.Or(p.Patience, DefaultPatience)
+	p.CarrierListen, p.CallbackListen = cmp.Or(p.CarrierListen, anyLoopback), cmp.Or(p.CallbackListen, anyLoopback)
+	return p, p.check()
+}
+
+func (p Plan) check() error {
+	paced := p.Rate*p.Patience.Seconds() >= 2
+	switch {
+	case !slices.Contains([]Ingress{SendSMS, JSON, Batch, SMPP}, p.Ingress):
+		return fmt.Errorf("the ingress must be sendsms, json, batch or smpp, not %q", p.Ingress)
+	case p.Count < 0 || p.Count > MaxCount:
+		return fmt.Errorf("a run must be of 1 to %d messages", MaxCount)
+	case p.Patience < 0:
+		return errors.New("the patience must be positive")
+	case p.Rate != 0 && !paced:
+		return fmt.Errorf("the rate must be at least %.3g, or else the patience longer", 2/p.Patience.Seconds())
+	case p.Connections < 0 || p.Connections > maxConnections:
+		return fmt.Errorf("there must be 1 to %d connections", maxConnections)
+	case min(p.BatchSize, p.Window) < 0 || max(p.BatchSize, p.Window) > maxOpen:
+		return fmt.Errorf("the batch size and the window must be from 1 to %d", maxOpen)
+	}
+	return nil
+}
+
+// Target is the gateways under test. Connections are spread over the addresses of the plan's ingress.
+type Target struct {
+	HTTP, SMPP        []string // host:port
+	Account, Password string
+}
+
+func (t Target) addresses(ingress Ingress) []string {
+	if ingress == SMPP {
+		return t.SMPP
+	}
+	return t.HTTP
+}

@@ -1,0 +1,91 @@
+package bench
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/baton/baton/messages"
+	"github.com/baton/baton/messages/text"
+)
+
+const (
+	sender = "Bench"
+
+	// A recipient is 999, which no country has, then four digits for the run, then eight for the message.
+	firstNumber = 999_0000_0000_0000
+	mostRuns    = 10_000
+)
+
+// No text needs escaping in JSON.
+var (
+	plainTexts = []string{"Your code is 482913. It is valid for ten minutes."}
+	mixedTexts = []string{
+		plainTexts[0],
+		"Your parcel arrives today between 14:00 and 16:00.",
+		"Paid: €25.90 [card 4821] @ Café Ørsted",
+		"Ο κωδικός σας είναι 482913",
+		"Thank you 🎉 your table is booked",
+		strings.Repeat("A long text, sent in parts. ", 12),
+		strings.Repeat("Длинный текст из частей. ", 4),
+	}
+)
+
+// sample is one text: as a client sends it, and as the carrier must get it.
+type sample struct {
+	text, query string
+	content     messages.Content
+	parts       []text.Segment
+}
+
+// workload says what the nth message of a run is.
+type workload struct {
+	first   int64
+	count   int
+	samples []sample
+}
+
+func newWorkload(p Plan) *workload {
+	w := &workload{first: firstNumber + rand.Int64N(mostRuns)*MaxCount, count: p.Count}
+	texts := plainTexts
+	if p.Mixed {
+		texts = mixedTexts
+	}
+	for _, t := range texts {
+		c := messages.TextContent(t)
+		s := sample{text: t, query: url.QueryEscape(t), content: c, parts: text.Split(c.Alphabet, nil, c.Data, 0)}
+		if p.Ingress == SMPP { // a long text goes whole, in message_payload, and the gateway leaves it so
+			s.content.Payload, s.parts = len(s.parts) > 1, []text.Segment{{Data: c.Data}}
+		}
+		w.samples = append(w.samples, s)
+	}
+	return w
+}
+
+func (w *workload) sample(n int) *sample { return &w.samples[n%len(w.samples)] }
+
+func (w *workload) appendRecipient(b []byte, n int) []byte {
+	return strconv.AppendInt(b, w.first+int64(n), 10)
+}
+
+// find returns the message that a recipient belongs to, if it is one of this run.
+func (w *workload) find(recipient string) (n int, ok bool) {
+	number, err := strconv.ParseInt(recipient, 10, 64)
+	return int(number - w.first), err == nil && number >= w.first && number < w.first+int64(w.count)
+}
+
+// part says which part of the sample the content is, and whether it is intact.
+func (s *sample) part(c *messages.Content) (i int, intact bool) {
+	if len(c.UDH) > 0 {
+		i = int(c.UDH[len(c.UDH)-1]) - 1 // a concatenation element ends with the part's number
+	}
+	if i < 0 || i >= len(s.parts) {
+		return 0, false
+	}
+	return i, c.DataCoding == s.content.DataCoding && len(c.UDH) == len(s.parts[i].UDH) && bytes.Equal(c.Data, s.parts[i].Data)
+}
+
+// allParts has a bit for each part.
+func (s *sample) allParts() uint8 { return 1<<len(s.parts) - 1 }

@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/cmd/baton/bench"
+	"github.com/baton/baton/cmd/baton/config"
+)
+
+type benchCommand struct {
+	plan       bench.Plan
+	target     bench.Target
+	child      bench.ChildOptions
+	cpuProfile string
+	asJSON     bool
+}
+
+func newBench() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "bench",
+		Short: "Generate load, and account for every message",
+		Long: `Send messages through a gateway to a simulated carrier, take their receipts, and
+account for every one. The exit status is not 0 if any is lost or wrong.
+
+It starts a gateway of its own, and reports that one's CPU time and peak memory.
+With --http or --smpp it aims at running gateways instead. They must route +999 to
+the simulator, and over HTTP allow callbacks to the bench. Nothing is sent until a
+gateway has bound to the simulator.`,
+		Example: `  baton bench
+  baton bench --ingress smpp --count 500000 --store memory
+  baton bench --ingress json --mixed --rate 2000 --duration 30s --json
+  baton bench --http 127.0.0.1:8080 --account app --password "$APP_PASSWORD"`,
+	}
+	b := new(benchCommand)
+	b.addFlags(cmd)
+	cmd.RunE = untilSignalled(b.run)
+	return cmd
+}
+
+func (b *benchCommand) addFlags(cmd *cobra.Command) {
+	flags, p := cmd.Flags(), &b.plan
+	flags.StringVar((*string)(&p.Ingress), "ingress", "", "sendsms, json, batch or smpp (default sendsms, or smpp with --smpp)")
+	flags.IntVarP(&p.Count, "count", "n", 0, "how many messages (default 100000)")
+	flags.Float64Var(&p.Rate, "rate", 0, "messages a second (default: as fast as they are taken)")
+	flags.DurationVar(&p.Duration, "duration", 0, "how long to keep to --rate, in place of --count")
+	flags.BoolVar(&p.Mixed, "mixed", false, "send GSM, UCS-2 and long texts, in place of one short text")
+	flags.IntVar(&p.Connections, "connections", 0, "client connections (default 64, or 4 for batch and smpp)")
+	flags.IntVar(&p.BatchSize, "batch-size", bench.DefaultBatchSize, "most messages in one batch")
+	flags.IntVar(&p.Window, "window", bench.DefaultWindow, "most unanswered submits on one client bind")
+	flags.DurationVar(&p.Patience, "patience", bench.DefaultPatience, "give up when nothing has happened for this long")
+	flags.BoolVar(&b.asJSON, "json", false, "print JSON")
+
+	flags.StringVar((*string)(&b.child.Store), "store", string(config.Embedded), "own gateway: embedded or memory")
+	flags.StringVar(&b.child.Dir, "dir", "", "own gateway: a `directory` on the disk to measure (default: the temporary one)")
+	flags.IntVar(&b.child.Window, "carrier-window", bench.DefaultCarrierWindow, "own gateway: its window towards the simulator")
+	flags.StringVar(&b.cpuProfile, "cpu-profile", "", "own gateway: write its CPU profile to this `file`")
+
+	flags.StringSliceVar(&b.target.HTTP, "http", nil, "running gateways: their HTTP listeners, as `host:port`")
+	flags.StringSliceVar(&b.target.SMPP, "smpp", nil, "running gateways: their SMPP listeners, as `host:port`")
+	flags.StringVar(&b.target.Account, "account", "app", "running gateways: the account to send as")
+	flags.StringVar(&b.target.Password, "password", "", "running gateways: its password, or SMPP password; also $BATON_PASSWORD")
+	flags.StringVar(&p.CarrierListen, "carrier-listen", "", "running gateways: the simulator's `address` (default "+defaultSMSC+")")
+	flags.StringVar(&p.CallbackListen, "callback-listen", "", "running gateways: the `address` for their callbacks (default: a free port on loopback)")
+
+	for _, own := range []string{"store", "dir", "carrier-window", "cpu-profile"} {
+		cmd.MarkFlagsMutuallyExclusive(own, "http")
+		cmd.MarkFlagsMutuallyExclusive(own, "smpp")
+	}
+}
+
+func (b *benchCommand) aimed() bool { return len(b.target.HTTP)+len(b.target.SMPP) > 0 }
+
+// aim fills in what follows from naming running gateways.
+func (b *benchCommand) aim() error {
+	b.plan.CarrierListen = cmp.Or(b.plan.CarrierListen, defaultSMSC)
+	if len(b.target.HTTP) == 0 {
+		b.plan.Ingress = cmp.Or(b.plan.Ingress, bench.SMPP)
+	}
+	for i, address := range b.target.HTTP {
+		b.target.HTTP[i] = strings.TrimSuffix(strings.TrimPrefix(address, "http://"), "/")
+	}
+	if b.target.Password = cmp.Or(b.target.Password, os.Getenv("BATON_PASSWORD")); b.target.Password == "" {
+		return errors.New("a running gateway needs --password")
+	}
+	return nil
+}
+
+func (b *benchCommand) run(ctx context.Context, cmd *cobra.Command) error {
+	if b.aimed() {
+		if err := b.aim(); err != nil {
+			return misused(cmd, err)
+		}
+	}
+	rig, err := bench.New(b.plan)
+	if err != nil {
+		return misused(cmd, err)
+	}
+	defer rig.Close()
+	report, err := b.measure(ctx, cmd, rig)
+	switch {
+	case report.Planned == 0: // the run never began
+		return err
+	case b.asJSON:
+		err = errors.Join(err, printJSON(cmd.OutOrStdout(), report))
+	default:
+		report.Print(cmd.OutOrStdout())
+	}
+	return cmp.Or(err, report.Err())
+}
+
+func (b *benchCommand) measure(ctx context.Context, cmd *cobra.Command, rig *bench.Bench) (_ bench.Report, err error) {
+	if b.aimed() {
+		cmd.PrintErrf("Sending once a gateway has bound to the simulator at %s.\n", rig.Carrier.Addr())
+		return rig.Run(ctx, b.target)
+	}
+	if b.child.Executable, err = os.Executable(); err != nil {
+		return bench.Report{}, err
+	}
+	b.child.Args, b.child.Log = []string{"--cpu-profile", b.cpuProfile}, cmd.ErrOrStderr()
+	child, err := rig.StartChild(b.child)
+	if err != nil {
+		return bench.Report{}, err
+	}
+	report, err := rig.Run(ctx, child.Target)
+	err = errors.Join(err, child.Stop(&report))
+	return report, err
+}

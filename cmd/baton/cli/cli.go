@@ -1,0 +1,126 @@
+// Package cli is the baton command.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/cmd/baton/config"
+)
+
+// errReported fails a command that has already said why.
+var errReported = errors.New("reported")
+
+// Run runs one command line, and returns its exit status. Ending ctx does what SIGTERM does.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := newRoot()
+	root.SetArgs(append([]string{}, args...)) // for nil, cobra would read os.Args
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	err := root.ExecuteContext(ctx)
+	problems, inFile := errors.AsType[config.Problems](err)
+	switch {
+	case err == nil:
+		return 0
+	case inFile:
+		fmt.Fprintf(stderr, "%v\nbaton: the configuration has %s\n", problems, plural(len(problems), "error"))
+	case !errors.Is(err, errReported):
+		fmt.Fprintln(stderr, "baton:", err)
+	}
+	return 1
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "baton",
+		Short: "An SMS gateway: HTTP and SMPP in, SMPP out, and receipts back",
+		Example: `  baton demo     # see it work, with nothing to set up
+  baton init     # write baton.yaml
+  baton serve    # run the gateway`,
+		Version:       thisBuild().Version,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(misused)
+	root.AddCommand(newDemo(), newInit(), newCheck(), newServe(), newHealth(), newSMSC(), newBench(), newHashPassword(), newVersion())
+	for _, cmd := range root.Commands() {
+		cmd.Args, cmd.Flags().SortFlags = noArguments, false
+	}
+	return root
+}
+
+func misused(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+}
+
+// noArguments does not repeat what it was given, which for hash-password may be a password.
+func noArguments(cmd *cobra.Command, args []string) error {
+	switch {
+	case len(args) == 0:
+		return nil
+	case cmd.Flag("config") != nil:
+		return misused(cmd, fmt.Errorf("%s takes no arguments; name a file with --config", cmd.Name()))
+	default:
+		return misused(cmd, fmt.Errorf("%s takes no arguments", cmd.Name()))
+	}
+}
+
+const defaultConfig = "baton.yaml"
+
+func configFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().StringP("config", "c", cmp.Or(os.Getenv("BATON_CONFIG"), defaultConfig), "the configuration `file`; also $BATON_CONFIG")
+}
+
+func loadConfig(path string) (config.Config, error) {
+	c, err := config.Load(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%w; write one with baton init, or name another with --config", err)
+	}
+	return c, err
+}
+
+// untilSignalled runs work with a context that the first SIGINT or SIGTERM ends. A second one ends the process.
+func untilSignalled(work func(context.Context, *cobra.Command) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, _ []string) error {
+		ctx, cancel := context.WithCancel(cmd.Context())
+		signals := make(chan os.Signal, 2)
+		signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+		var watcher sync.WaitGroup
+		watcher.Go(func() {
+			<-signals
+			cancel()
+			if _, again := <-signals; again {
+				fmt.Fprintln(cmd.ErrOrStderr(), "baton: stopped at once by a second signal")
+				os.Exit(1)
+			}
+		})
+		defer watcher.Wait()
+		defer close(signals)
+		defer signal.Stop(signals)
+		return work(ctx, cmd)
+	}
+}
+
+func printJSON[T any](w io.Writer, v T) error {
+	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent("  ")), v)
+}
+
+func plural(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/spf13/cobra"
+
+	"github.com/baton/baton/cmd/baton/config"
+)
+
+type health struct {
+	Ready  bool   `json:"ready"`
+	Reason string `json:"reason,omitempty"`
+}
+
+func newHealth() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "health",
+		Short: "Ask a running gateway whether it is ready",
+		Long: `Ask a running gateway whether it is ready. The exit status is 0 only if it is;
+otherwise the reasons are printed. The address comes from --url, or else from the
+configuration file.`,
+		Example: "  baton health\n  baton health --url http://127.0.0.1:8080 --json",
+	}
+	path, flags := configFlag(cmd), cmd.Flags()
+	base := flags.String("url", "", "the gateway's HTTP or admin listener")
+	timeout := flags.Duration("timeout", 3*time.Second, "how long to wait for the answer")
+	asJSON := flags.Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		ctx, cancel := context.WithTimeout(cmd.Context(), *timeout)
+		defer cancel()
+		h := health{Ready: true}
+		if err := askReady(ctx, *base, *path); err != nil {
+			h = health{Reason: err.Error()}
+		}
+		return h.print(cmd, *asJSON)
+	}
+	return cmd
+}
+
+func (h health) print(cmd *cobra.Command, asJSON bool) (err error) {
+	switch {
+	case asJSON:
+		err = printJSON(cmd.OutOrStdout(), h)
+	case h.Ready:
+		cmd.Println("ready")
+	default:
+		cmd.Println("not ready:", h.Reason)
+	}
+	if err == nil && !h.Ready {
+		return errReported
+	}
+	return err
+}
+
+// askReady returns why the gateway is not ready, or nil.
+func askReady(ctx context.Context, base, path string) (err error) {
+	if base == "" {
+		if base, err = configuredURL(path); err != nil {
+			return fmt.Errorf("%w; name the gateway with --url, or its file with --config", err)
+		}
+	} else if !strings.Contains(base, "://") {
+		base = "http://" + base
+	}
+	url := strings.TrimSuffix(strings.TrimRight(base, "/"), "/readyz") + "/readyz"
+	status, body, err := call(ctx, http.MethodGet, url, "")
+	if err != nil {
+		return fmt.Errorf("no answer; is the gateway running? (%w)", err)
+	}
+	if status == http.StatusOK {
+		return nil
+	}
+	var problem struct {
+		Detail string `json:"detail"`
+	}
+	if json.Unmarshal(body, &problem) != nil || problem.Detail == "" {
+		return fmt.Errorf("the answer (HTTP %d) is not a gateway's; check the address", status)
+	}
+	return errors.New(problem.Detail)
+}
+
+// configuredURL overlooks errors elsewhere in the file: the gateway's secrets need not be in this environment.
+func configuredURL(path string) (string, error) {
+	c, err := config.Load(path)
+	problems, read := errors.AsType[config.Problems](err)
+	switch {
+	case err != nil && !read, problems.Affect("http.listen"):
+		return "", err
+	case c.HTTP.Listen != config.Off:
+		return localURL(string(c.HTTP.Listen)), nil
+	case problems.Affect("admin.listen"):
+		return "", err
+	case c.Admin.Listen != config.Off:
+		return localURL(string(c.Admin.Listen)), nil
+	}
+	return "", fmt.Errorf("%s turns both HTTP listeners off", path)
+}
+
+const maxAnswer = 1 << 20
+
+// call makes one request, straight to the gateway whatever proxy the environment names.
+func call(ctx context.Context, method, url, body string) (status int, answer []byte, _ error) {
+	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
+	if err != nil {
+		return 0, nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	response, err := (&http.Client{Transport: &http.Transport{DisableKeepAlives: true}}).Do(request)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer response.Body.Close()
+	answer, err = io.ReadAll(io.LimitReader(response.Body, maxAnswer))
+	return response.StatusCode, answer, err
+}

@@ -1,0 +1,221 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"net"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/crypto/bcrypt"
+
+	"github.com/baton/baton/messages"
+)
+
+const (
+	maxName         = 64
+	maxSMPPPassword = 8   // SMPP 3.4 section 4.1.1
+	maxBindField    = 128 // many carriers issue logins longer than that section allows
+	bcryptLength    = 60
+	minTPS          = 0.001
+)
+
+// Check returns Problems if settings are missing or do not fit together. Load calls it too.
+// Supplied names the providers that the caller brings itself.
+func (c Config) Check(supplied ...messages.ProviderName) error {
+	if problems := new(decoder).with(c.problems(supplied)); len(problems) > 0 {
+		return problems
+	}
+	return nil
+}
+
+// finding is a Problem that has no line yet.
+type finding struct {
+	key    Key
+	detail string
+	unless []Key // beside its own: keys whose being unreadable would explain it
+}
+
+type checker []finding
+
+func (k *checker) require(ok bool, key Key, detail string, unless ...Key) {
+	if !ok {
+		*k = append(*k, finding{key, detail, unless})
+	}
+}
+
+func (c Config) problems(supplied []messages.ProviderName) []finding {
+	c = c.WithDefaults()
+	k := new(checker)
+	oneOf(k, "store", c.Store, Embedded, Memory)
+	oneOf(k, "log.level", c.Log.Level, "debug", "info", "warn", "error")
+	oneOf(k, "log.format", c.Log.Format, LogAuto, LogJSON, LogConsole)
+	k.listeners(&c)
+	k.accounts(c.Accounts)
+	k.routes(c.Routes, k.providers(c.Providers, supplied))
+	return *k
+}
+
+// oneOf lets an empty value pass, as it stands for the default.
+func oneOf[T ~string](k *checker, key Key, value T, choices ...T) {
+	names := make([]string, len(choices))
+	for i, choice := range choices {
+		names[i] = string(choice)
+	}
+	k.require(value == "" || slices.Contains(choices, value), key, "must be "+strings.Join(names, " or "))
+}
+
+func (k *checker) listeners(c *Config) {
+	taken := map[Listen]Key{}
+	check := func(key Key, listen Listen) {
+		_, port, ok := splitAddress(string(listen))
+		k.require(ok || listen == Off, key, `must be host:port, such as "127.0.0.1:8080" or ":8080" for every address; or off`)
+		k.require(taken[listen] == "", key, "is the same address as "+string(taken[listen]), taken[listen])
+		if port != 0 {
+			taken[listen] = key
+		}
+	}
+	check("http.listen", c.HTTP.Listen)
+	check("smpp.listen", c.SMPP.Listen)
+	check("admin.listen", c.Admin.Listen)
+	unsendable := func(r rune) bool { return r <= ' ' || r > '~' }
+	k.require(!strings.ContainsFunc(c.Admin.Token, unsendable), "admin.token", "must be printable ASCII with no spaces, since it travels in a header")
+}
+
+func splitAddress(address string) (host string, port uint64, ok bool) {
+	host, digits, err := net.SplitHostPort(address)
+	if err != nil || strings.ContainsAny(host, "/@* ") {
+		return "", 0, false
+	}
+	port, err = strconv.ParseUint(digits, 10, 16)
+	return host, port, err == nil
+}
+
+// names maps each name to the key that gave it.
+type names map[string]Key
+
+// name keeps out the characters that separate names in queues, actor paths and Basic authentication.
+func (k *checker) name(key Key, name string, seen names) {
+	reserved := func(r rune) bool { return r == '/' || r == ',' || r == ':' || unicode.IsControl(r) }
+	k.require(name != "", key, "is required")
+	k.require(len(name) <= maxName, key, fmt.Sprintf("must be at most %d bytes", maxName))
+	k.require(!strings.ContainsFunc(name, reserved), key, "must hold no slash, comma, colon or control character")
+	k.require(name == "" || seen[name] == "", key, fmt.Sprintf("%.64q is already the name of %s", name, seen[name].parent()))
+	seen[name] = key
+}
+
+func (k *checker) accounts(accounts []Account) {
+	k.require(len(accounts) > 0, "accounts", "must list at least one account")
+	seen := names{}
+	for i, a := range accounts {
+		key := Key("accounts").item(i)
+		password, hash := key.field("password"), key.field("password_hash")
+		k.name(key.field("name"), string(a.Name), seen)
+		k.require(a.Password != "" || a.PasswordHash != "", password, "is required, or else password_hash", hash)
+		k.require(a.Password == "" || a.PasswordHash == "", hash, "cannot be set together with password")
+		_, err := bcrypt.Cost([]byte(a.PasswordHash))
+		k.require(a.PasswordHash == "" || err == nil && len(a.PasswordHash) == bcryptLength, hash, "must be a bcrypt hash; make one with: baton hash-password")
+		k.bindField(key.field("smpp_password"), a.SMPPPassword, maxSMPPPassword)
+	}
+}
+
+func (k *checker) bindField(key Key, value string, most int) {
+	k.require(len(value) <= most, key, fmt.Sprintf("must be at most %d bytes", most))
+	k.require(!strings.ContainsFunc(value, unicode.IsControl), key, "must hold no control character")
+}
+
+func (k *checker) providers(providers []Provider, supplied []messages.ProviderName) names {
+	k.require(len(providers)+len(supplied) > 0, "providers", "must list at least one provider")
+	seen := names{}
+	for i, p := range providers {
+		key := Key("providers").item(i)
+		smpp, simulator := key.field("smpp"), key.field("simulator")
+		k.name(key.field("name"), string(p.Name), seen)
+		k.require(p.TPS == 0 || p.TPS >= minTPS, key.field("tps"), fmt.Sprintf("must be 0 for no limit, or at least %g", minTPS))
+		oneOf(k, key.field("in_doubt"), p.InDoubt, Resend, GiveUp)
+		k.require(p.SMPP != nil || p.Simulator != nil || slices.Contains(supplied, p.Name), smpp, "is required, or else simulator: {}", simulator)
+		k.require(p.SMPP == nil || p.Simulator == nil, simulator, "cannot be set together with smpp")
+		if p.SMPP != nil {
+			k.smppClient(smpp, p.SMPP)
+		}
+	}
+	for _, name := range supplied {
+		if seen[string(name)] == "" {
+			k.name("supplied provider's name", string(name), seen)
+		}
+	}
+	return seen
+}
+
+func (k *checker) smppClient(key Key, c *SMPPClient) {
+	host, port, ok := splitAddress(c.Address)
+	k.require(ok && host != "" && port != 0, key.field("address"), `must be the carrier's host:port, such as "smsc.example:2775"`)
+	k.require(c.SystemID != "", key.field("system_id"), "is required")
+	k.bindField(key.field("system_id"), c.SystemID, maxBindField)
+	k.bindField(key.field("password"), c.Password, maxBindField)
+	k.bindField(key.field("system_type"), c.SystemType, maxBindField)
+}
+
+var numberPrefix = regexp.MustCompile(`^\+?[0-9]{1,20}$`)
+
+func (k *checker) routes(routes []Route, providers names) {
+	k.require(len(routes) > 0, "routes", "must list at least one route, such as: - providers: [NAME]")
+	known := slices.Sorted(maps.Keys(providers))
+	for i, r := range routes {
+		key := Key("routes").item(i)
+		prefixes := key.field("match").field("to_prefix")
+		k.require(r.Match.ToPrefix == nil || len(r.Match.ToPrefix) > 0, prefixes, "is empty; leave it out to match every number")
+		for j, prefix := range r.Match.ToPrefix {
+			k.require(numberPrefix.MatchString(prefix), prefixes.item(j), "must be 1 to 20 digits, with or without a leading +")
+		}
+		oneOf(k, key.field("strategy"), r.Strategy, messages.Failover)
+		k.routeProviders(key.field("providers"), r.Providers, known, providers[""])
+	}
+}
+
+// routeProviders says nothing of unknown names while a provider's own name could not be read.
+func (k *checker) routeProviders(key Key, route []messages.ProviderName, known []string, nameless Key) {
+	k.require(len(route) > 0, key, "must name at least one provider")
+	named := map[messages.ProviderName]bool{}
+	for i, name := range route {
+		if _, found := slices.BinarySearch(known, string(name)); !found {
+			detail := fmt.Sprintf("there is no provider named %.64q", name)
+			if meant := nearest(printable(string(name)), known); meant != "" {
+				detail += fmt.Sprintf("; did you mean %q?", meant)
+			}
+			k.require(false, key.item(i), detail, "providers", nameless)
+		}
+		k.require(!named[name], key.item(i), fmt.Sprintf("names %.64q twice", name))
+		named[name] = true
+	}
+}
+
+const shortToken = 16
+
+// Warnings describe settings that are allowed, but that an operator should know of.
+func (c Config) Warnings() []string {
+	var warnings []string
+	warn := func(format string, args ...any) { warnings = append(warnings, fmt.Sprintf(format, args...)) }
+	if c.Store == Memory {
+		warn("store: memory keeps nothing on disk: acknowledged messages are lost when the gateway stops")
+	}
+	switch admin := c.WithDefaults().Admin; {
+	case admin.Listen == Off:
+	case admin.Token == "":
+		warn("admin.token is not set, so the admin listener answers health probes and nothing else")
+	case len(admin.Token) < shortToken:
+		warn("admin.token is shorter than %d characters, and may be guessed", shortToken)
+	}
+	for _, p := range c.Providers {
+		if p.Simulator != nil {
+			warn("provider %q is a SIMULATED carrier: its messages are reported delivered, and reach no phone", p.Name)
+		}
+	}
+	if i := slices.IndexFunc(c.Routes, func(r Route) bool { return len(r.Match.ToPrefix) == 0 }); i >= 0 && i < len(c.Routes)-1 {
+		warn("routes[%d] matches every message, so the routes after it are never taken", i)
+	}
+	return warnings
+}
