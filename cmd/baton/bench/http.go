@@ -54,7 +54,8 @@ func (r *run) converseHTTP(ctx context.Context, socket net.Conn) (finished bool)
 		if from == to {
 			return true
 		}
-		_, err := socket.Write(c.build(from, to))
+		c.request = c.appendRequest(c.request[:0], from, to)
+		_, err := socket.Write(c.request)
 		if err == nil {
 			err = c.response.ReadLimitBody(responses, maxResponse)
 		}
@@ -73,26 +74,31 @@ func (r *run) answerAll(from, to int, a answer) {
 	}
 }
 
-func (c *httpClient) build(from, to int) []byte {
-	b, w := append(c.request[:0], c.head...), c.tally.workload
-	switch c.Ingress {
-	case SendSMS:
-		b = w.appendRecipient(append(b, "&to=%2B"...), from)
-		b = append(append(b, "&text="...), w.sample(from).query...)
-		b = w.appendRecipient(append(append(b, "&dlr-url="...), c.callbackURL...), from)
-		c.request = append(b, c.tail...)
-		return c.request
-	case Batch:
-		c.body = append(c.body[:0], `{"messages":[`...)
-		for n := from; n < to; n++ {
-			c.body = append(c.appendMessage(c.body, n), ',')
-		}
-		c.body = append(c.body[:len(c.body)-1], "]}"...)
-	default:
-		c.body = c.appendMessage(c.body[:0], from)
+func (c *httpClient) appendRequest(b []byte, from, to int) []byte {
+	b = append(b, c.head...)
+	if c.Ingress == SendSMS {
+		return append(c.appendQuery(b, from), c.tail...)
 	}
-	c.request = append(append(strconv.AppendInt(b, int64(len(c.body)), 10), c.tail...), c.body...)
-	return c.request
+	c.body = c.appendBody(c.body[:0], from, to)
+	return append(append(strconv.AppendInt(b, int64(len(c.body)), 10), c.tail...), c.body...)
+}
+
+func (c *httpClient) appendQuery(b []byte, n int) []byte {
+	w := c.tally.workload
+	b = w.appendRecipient(append(b, "&to=%2B"...), n)
+	b = append(append(b, "&text="...), w.sample(n).query...)
+	return w.appendRecipient(append(append(b, "&dlr-url="...), c.callbackURL...), n)
+}
+
+func (c *httpClient) appendBody(b []byte, from, to int) []byte {
+	if c.Ingress == JSON {
+		return c.appendMessage(b, from)
+	}
+	b = append(b, `{"messages":[`...)
+	for n := from; n < to; n++ {
+		b = append(c.appendMessage(b, n), ',')
+	}
+	return append(b[:len(b)-1], "]}"...)
 }
 
 func (c *httpClient) appendMessage(b []byte, n int) []byte {

@@ -103,6 +103,7 @@ func (k *checker) name(key Key, name string, seen names) {
 	k.require(name != "", key, "is required")
 	k.require(len(name) <= maxName, key, fmt.Sprintf("must be at most %d bytes", maxName))
 	k.require(!strings.ContainsFunc(name, reserved), key, "must hold no slash, comma, colon or control character")
+	k.require(name == strings.TrimSpace(name), key, "must not start or end with a space")
 	k.require(name == "" || seen[name] == "", key, fmt.Sprintf("%.64q is already the name of %s", name, seen[name].parent()))
 	seen[name] = key
 }

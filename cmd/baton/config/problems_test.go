@@ -3,6 +3,7 @@ package config_test
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -73,6 +74,7 @@ func TestOneMistakeGivesOneError(t *testing.T) {
 		minimal + "log:\n\tlevel: info":    "5: not valid YAML: indent with spaces",
 		minimal + "admin: {token: ${T}}":   "a ${NAME} needs quotes",
 		minimal + "# caf\xe9":              "4: this line is not UTF-8",
+		minimal + "store:\u00a0memory":     "4: not valid YAML: the line has a no-break space",
 		minimal + accounts:                 "4: accounts: is set twice; first on line 1",
 		minimal + "colour: red":            "colour: unknown key; the keys here are store, data_dir,",
 		minimal + "Data-Dir: x":            `did you mean "data_dir"`,
@@ -103,6 +105,7 @@ func TestOneMistakeGivesOneError(t *testing.T) {
 		carrier + routes:                                               "1: accounts: must list at least one",
 		carrier + routes + "accounts: {name: a}":                       "accounts: must be a list",
 		account("password: p"):                                         "accounts[0].name: is required",
+		account(`name: "a ", password: p`):                             "must not start or end with a space",
 		account(`name: "a:b", password: p`):                            "must hold no slash, comma, colon",
 		account(`name: "a\tb", password: p`):                           "must hold no slash, comma, colon",
 		account("password: p, name: " + strings.Repeat("é", 33)):       "must be at most 64 bytes",
@@ -189,6 +192,25 @@ func TestCheckNamesTheKeyOfAConfigMadeInCode(t *testing.T) {
 	c := load(t, file(t, minimal))
 	c.Accounts[0].Password = ""
 	equal(t, fmt.Sprint(c.Check()), "accounts[0].password: is required, or else password_hash")
+}
+
+func TestNoSlipOfTheHandCrashesTheReader(t *testing.T) {
+	slips := []string{"", "\n", "\n  ", " ", "\t", ": ", "- ", "? ", ",", "[", "]", "{", "}", "&a ", "*a ", "!!str ", "!!map ", "! ", "<<: ", "|", ">", `"`, "'", "#", "${", "---\n", "\x00"}
+	random, whole, path := rand.New(rand.NewPCG(1, 2)), fullText(t), file(t, "")
+	for range 500 {
+		text := whole
+		for range 1 + random.IntN(3) {
+			at := random.IntN(len(text))
+			text = text[:at] + slips[random.IntN(len(slips))] + text[min(at+random.IntN(8), len(text)):]
+		}
+		_, err := config.Load(write(t, path, text))
+		problems, _ := errors.AsType[config.Problems](err)
+		for _, p := range problems {
+			if p.Line < 1 || p.Line > strings.Count(text, "\n")+2 || strings.Contains(p.String(), "\n") {
+				t.Fatalf("got %q for:\n%s", p, text)
+			}
+		}
+	}
 }
 
 func FuzzLoad(f *testing.F) {

@@ -105,7 +105,7 @@ func overgrown(tokens token.Tokens) *token.Token {
 }
 
 // quotedSource finds the places where the parser's messages quote the file.
-var quotedSource = regexp.MustCompile(`:? ".*| '.'$`)
+var quotedSource = regexp.MustCompile(`:? ".*| '.'$|^'.' is `)
 
 // syntaxProblem leaves out the parser's excerpt, which might show a secret.
 func syntaxProblem(err error, lines []string) Problem {
@@ -117,6 +117,8 @@ func syntaxProblem(err error, lines []string) Problem {
 	switch line := lines[p.Line-1]; {
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		p.Detail = "not valid YAML: indent with spaces, not tabs"
+	case strings.Contains(line, "\u00a0"):
+		p.Detail = "not valid YAML: the line has a no-break space, as text copied from a web page may; type its spaces again"
 	case strings.Contains(line, " ${") || strings.Contains(line, "[${"):
 		p.Detail += "; inside { } or [ ], a ${NAME} needs quotes around it"
 	default:
