@@ -56,7 +56,7 @@ func (s *Store) trimClaims(ctx context.Context, before messages.Instant) (err er
 		err = s.update(ctx, pebble.NoSync, func(v *view) (func(), error) {
 			var removed int
 			left.from, removed = s.rows.removeClaims(v, left)
-			s.garbage, more = s.garbage || removed > 0, removed == claimsPerStep
+			more = removed == claimsPerStep
 			return nil, nil
 		})
 	}

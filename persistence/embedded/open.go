@@ -35,6 +35,8 @@ func OpenMemory(maxBytes int64, log zerolog.Logger) (*Store, error) {
 	}
 	opts := options(vfs.NewMem(), log)
 	opts.DisableWAL = true
+	// Check counts a row once it is flushed, so a small store must not keep much in its memtables.
+	opts.MemTableSize = min(max(uint64(maxBytes)/8, mebibyte/4), memTableSize)
 	return open(subdirectory, opts, &Store{room: memoryRoom(maxBytes), durably: pebble.NoSync})
 }
 

@@ -10,6 +10,8 @@ import (
 	"github.com/rs/zerolog"
 )
 
+const memTableSize = 16 * mebibyte
+
 func options(fs vfs.FS, log zerolog.Logger) *pebble.Options {
 	comparer := *pebble.DefaultComparer
 	comparer.Name, comparer.Split = "baton.1", split
@@ -20,8 +22,8 @@ func options(fs vfs.FS, log zerolog.Logger) *pebble.Options {
 		FormatMajorVersion: pebble.FormatValueSeparation,
 
 		// Pebble charges its memtables to the cache, so the cache's size bounds both.
-		CacheSize:                   64 << 20,
-		MemTableSize:                16 << 20,
+		CacheSize:                   4 * memTableSize,
+		MemTableSize:                memTableSize,
 		MemTableStopWritesThreshold: 3,
 
 		L0CompactionThreshold: 4,

@@ -3,6 +3,7 @@ package embedded
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -65,6 +66,20 @@ func (most memoryRoom) check(db *pebble.DB) error {
 	return nil
 }
 
+// One pass goes only as deep as the tables lay when it began. Pebble's own compactions may take rows
+// deeper meanwhile, out of reach of their tombstones, so it goes on until all are in the last level.
 func (memoryRoom) reclaim(ctx context.Context, db *pebble.DB) error {
-	return db.Compact(ctx, []byte{0}, endOfTables.key(nil), false)
+	hasTables := func(level pebble.LevelMetrics) bool { return level.TablesCount > 0 }
+	for range maxPasses {
+		if err := db.Compact(ctx, []byte{0}, endOfTables.key(nil), false); err != nil {
+			return err
+		}
+		if levels := db.Metrics().Levels; !slices.ContainsFunc(levels[:len(levels)-1], hasTables) {
+			break
+		}
+	}
+	return nil
 }
+
+// maxPasses ends the chase when commits keep adding tables.
+const maxPasses = 3

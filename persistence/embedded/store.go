@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -30,7 +31,7 @@ type Store struct {
 	closed bool
 
 	trimming sync.Mutex
-	garbage  bool // something was trimmed since room was last reclaimed
+	changed  atomic.Bool // since room was last reclaimed
 
 	writing  sync.Mutex
 	batch    *pebble.Batch

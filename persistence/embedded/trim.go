@@ -26,12 +26,11 @@ func (s *Store) Trim(ctx context.Context, before persistence.Cutoffs) error {
 		return err
 	}
 	return s.use(ctx, func() error {
-		if !s.garbage || !errors.Is(s.room.check(s.db), persistence.ErrFull) {
-			return nil
+		if errors.Is(s.room.check(s.db), persistence.ErrFull) && s.changed.Swap(false) {
+			// Once begun it runs to the end, as the next call would find nothing changed.
+			return s.room.reclaim(context.WithoutCancel(ctx), s.db)
 		}
-		err := s.room.reclaim(ctx, s.db)
-		s.garbage = err != nil
-		return err
+		return nil
 	})
 }
 
@@ -45,7 +44,6 @@ func (s *Store) trimRanges(ctx context.Context, before persistence.Cutoffs) erro
 	if err != nil || len(old)+len(streams) == 0 {
 		return err
 	}
-	s.garbage = s.garbage || len(old) > 0
 	return s.update(ctx, pebble.NoSync, func(*view) (func(), error) {
 		for _, sp := range old {
 			s.rows.deleteRange(sp.from, sp.to)

@@ -86,7 +86,10 @@ func (v *view) scan(from, to tuple) iter.Seq2[[]byte, []byte] {
 		}
 		v.it.SetBounds(from, to)
 		defer v.it.SetBounds(nil, nil)
-		for valid := v.it.First(); v.ok(valid) && yield(v.it.Key()[1:], v.value()); valid = v.it.Next() {
+		for valid := v.it.First(); v.ok(valid); valid = v.it.Next() {
+			if !yield(v.it.Key()[1:], v.value()) {
+				return
+			}
 		}
 	}
 }

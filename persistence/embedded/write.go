@@ -10,7 +10,7 @@ import (
 )
 
 // maxRetained is the largest buffer that is kept from one write for the next.
-const maxRetained = 8 << 20
+const maxRetained = 8 * mebibyte
 
 // update is the one way to write. Stage fills s.rows, and changes nothing else that outlives the call,
 // so that an error or a panic leaves the store as it was. Its publish, which may be nil, runs under mu
@@ -42,6 +42,7 @@ func (s *Store) write(before *view, opts *pebble.WriteOptions, publish func()) (
 	})
 	if !s.batch.Empty() {
 		err = s.batch.Commit(opts)
+		s.changed.Store(true)
 	}
 	written = err == nil
 	return err

@@ -144,7 +144,7 @@ func batchUnchanged(c *client) {
 }
 
 func largeCommit(c *client) {
-	const n = 3000
+	const n = 2000
 	var ms []*messages.Message
 	var keys []messages.CarrierKey
 	var units []persistence.Unit

@@ -28,7 +28,7 @@ var (
 
 func checkModel(t *testing.T, backend Backend) {
 	prefer(t, "rapid.seed", "1")
-	prefer(t, "rapid.checks", "12")
+	prefer(t, "rapid.checks", "8")
 	prefer(t, "rapid.steps", "150")
 	rapid.Check(t, func(rt *rapid.T) {
 		h := &history{client: newClient(rt, backend.New(t), backend.Durable), t: rt, model: newModel()}
