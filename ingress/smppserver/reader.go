@@ -27,6 +27,7 @@ type reader struct {
 }
 
 func (r *reader) run() {
+	defer close(r.hungUp)
 	err := r.read()
 	if b := r.bind.Load(); b != nil {
 		r.life.Log.Info().Str("account", string(b.account)).AnErr("reason", err).Msg("client left")

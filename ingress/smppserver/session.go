@@ -79,7 +79,6 @@ func (s *session) Start(ctx *supervision.Context) {
 	ctx.SetState(unbound)
 	s.check(ctx, s.opened)
 	ctx.Go(func() {
-		defer close(s.hungUp)
 		(&reader{session: s, life: ctx}).run()
 		ctx.Quit()
 	})
