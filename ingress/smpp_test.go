@@ -72,7 +72,7 @@ func TestSubmitReachesCarrierUntouched(t *testing.T) {
 	for _, content := range []messages.Content{
 		{UDH: []byte{2, 0x70, 0}, Data: []byte{0, 0xFF, 0x1B}, TLVs: tlvs, DataCoding: 0xF6, ESMClass: 3, ProtocolID: 0x7F, PriorityFlag: 2, ServiceType: "CMT"},
 		{Data: bytes.Repeat([]byte("a"), 254)},
-		{Data: bytes.Repeat([]byte("a"), 5000), Payload: true},
+		{Data: bytes.Repeat([]byte("a"), 1530), Payload: true},
 	} {
 		body := shortMessage(func(m *smpp.ShortMessage) {
 			m.Content, m.From, m.To = content, messages.Address{Value: "Caf\xe9"}, messages.Address{Value: "+9991", TON: 2, NPI: 8}
@@ -149,8 +149,10 @@ func TestFullGatewayThrottles(t *testing.T) {
 
 func TestUnansweredSubmitsAreBounded(t *testing.T) {
 	later := func(m *smpp.ShortMessage) { m.Schedule.After = time.Hour }
-	large := func(m *smpp.ShortMessage) { m.Content.Data = make([]byte, 63<<10) }
-	for room, body := range map[int][]byte{4096: shortMessage(later), 64: shortMessage(later, large)} {
+	large := func(m *smpp.ShortMessage) {
+		m.Content.Data, m.Content.TLVs = make([]byte, 1200), smpp.AppendTLV(nil, 0x1400, make([]byte, 2000))
+	}
+	for room, body := range map[int][]byte{4096: shortMessage(later), 1024: shortMessage(later, large)} {
 		g := start(t)
 		c := g.bind(data.BIND_TRANSMITTER)
 		_, resume := g.store.stall(t)

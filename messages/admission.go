@@ -56,6 +56,7 @@ type Field string
 const (
 	FieldText        Field = "text"
 	FieldUDH         Field = "udh"
+	FieldTLVs        Field = "tlvs"
 	FieldCallbackURL Field = "callback_url"
 	FieldReference   Field = "reference"
 	FieldPriority    Field = "priority"

@@ -16,6 +16,7 @@ import (
 const (
 	MaxReference = 256  // bytes
 	MaxURL       = 4096 // bytes
+	MaxTLVs      = 2048 // octets, as on the wire
 	MaxValidity  = 30 * 24 * time.Hour
 	MaxSchedule  = 366 * 24 * time.Hour
 )
@@ -86,9 +87,11 @@ func checkContent(c *messages.Content, account *accounts.Account) (segments int,
 		return 0, invalid(messages.FieldUDH, "must be a length octet followed by whole information elements")
 	}
 	switch segments = c.Parts(); {
+	case len(c.TLVs) > MaxTLVs:
+		return 0, invalid(messages.FieldTLVs, "are longer than %d octets together", MaxTLVs)
 	case segments > 1 && text.HasConcat(c.UDH):
 		return 0, invalid(messages.FieldText, "is already a part of a long message, and does not fit in one part")
-	case segments > account.MaxParts:
+	case segments > account.MaxParts || c.Payload && text.Count(c.Alphabet, c.UDH, c.Data) > account.MaxParts: // the carrier splits a payload
 		return 0, invalid(messages.FieldText, "needs more than the %d parts that this account may send", account.MaxParts)
 	}
 	return segments, nil

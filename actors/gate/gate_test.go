@@ -48,6 +48,8 @@ func TestRefusals(t *testing.T) {
 		{func(r *r) { r.Content = messages.TextContent(strings.Repeat("a", 1531)) }, Load{}, messages.Invalid, messages.FieldText},
 		{func(r *r) { r.Content.UDH = []byte{5, 0, 3} }, Load{}, messages.Invalid, messages.FieldUDH},
 		{func(r *r) { r.Content.UDH, r.Content.Data = []byte{5, 0, 3, 1, 2, 1}, make([]byte, 154) }, Load{}, messages.Invalid, messages.FieldText},
+		{func(r *r) { r.Content.Verbatim, r.Content.Payload, r.Content.Data = true, true, make([]byte, 1531) }, Load{}, messages.Invalid, messages.FieldText},
+		{func(r *r) { r.Content.TLVs = make([]byte, MaxTLVs+1) }, Load{}, messages.Invalid, messages.FieldTLVs},
 		{func(r *r) { r.Priority = 4 }, Load{}, messages.Invalid, messages.FieldPriority},
 		{func(r *r) { r.Validity = -time.Second }, Load{}, messages.Invalid, messages.FieldValidity},
 		{func(r *r) { r.SendAt = messages.Instant(1).Add(MaxSchedule) }, Load{}, messages.Invalid, messages.FieldSendAt},

@@ -64,6 +64,7 @@ type binds struct {
 	account   messages.AccountName
 	done      Done
 	turn      int
+	last      time.Time
 }
 
 func (b *binds) width() (sum int) {
@@ -73,8 +74,12 @@ func (b *binds) width() (sum int) {
 	return sum
 }
 
-// offer fills one receiver's window before the next one's, which makes for fewer and larger writes.
-func (b *binds) offer(n *messages.Notice, _ time.Time) (taken bool, _ time.Duration) {
+// offer gives the receivers turns. What is offered at one time goes to one of them, for fewer and larger writes.
+func (b *binds) offer(n *messages.Notice, now time.Time) (taken bool, _ time.Duration) {
+	if !now.Equal(b.last) {
+		b.last = now
+		b.turn++
+	}
 	receivers := b.receivers.of(b.account)
 	for range receivers {
 		if receivers[b.turn%len(receivers)].Offer(n, b.done) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/linxGnu/gosmpp/data"
 
+	"github.com/baton/baton/actors/gate"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/messages/smpp"
 	"github.com/baton/baton/messages/text"
@@ -18,7 +19,7 @@ import (
 const (
 	MaxSubmission = 256 << 10 // bytes: room for the longest text, with every character escaped
 	MaxTLVs       = 32
-	MaxTLVOctets  = 2048 // as on the wire, where each has four before its value
+	MaxTLVOctets  = gate.MaxTLVs // as on the wire, where each has four before its value
 )
 
 const (

@@ -80,6 +80,10 @@ func statusOf(r *messages.Refusal) smpp.Status {
 		return data.ESME_RTHROTTLED
 	case r.Code == messages.NoRoute:
 		return data.ESME_RINVDSTADR
+	case r.Field == messages.FieldText:
+		return data.ESME_RINVMSGLEN
+	case r.Field == messages.FieldTLVs:
+		return data.ESME_RINVPARLEN
 	case r.Field == messages.FieldPriority:
 		return data.ESME_RINVPRTFLG
 	case r.Field == messages.FieldValidity:
