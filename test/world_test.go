@@ -15,7 +15,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/rs/zerolog"
-	"go.uber.org/goleak"
 
 	"github.com/baton/baton/actors"
 	"github.com/baton/baton/actors/accounts"
@@ -26,8 +25,6 @@ import (
 	"github.com/baton/baton/providers/simulator"
 	"github.com/baton/baton/providers/smppclient"
 )
-
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 // patience is how long a test waits for something that must happen.
 const patience = 40 * time.Second

@@ -1,0 +1,173 @@
+package test
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/baton/baton/"
+
+// libraries gives each third-party module its name in the table below. One that is not here may not be imported.
+var libraries = map[string]string{
+	"github.com/asynkron/protoactor-go":                        "protoactor",
+	"github.com/cockroachdb/pebble/v2":                         "pebble",
+	"github.com/go-json-experiment/json":                       "json",
+	"github.com/goccy/go-yaml":                                 "yaml",
+	"github.com/google/uuid":                                   "uuid",
+	"github.com/jackc/pgx/v5":                                  "pgx",
+	"github.com/labstack/echo/v4":                              "echo",
+	"github.com/linxGnu/gosmpp":                                "gosmpp",
+	"github.com/mattn/go-isatty":                               "isatty",
+	"github.com/pressly/goose/v3":                              "goose",
+	"github.com/rs/zerolog":                                    "zerolog",
+	"github.com/spf13/cobra":                                   "cobra",
+	"github.com/spf13/pflag":                                   "cobra",
+	"github.com/standard-webhooks/standard-webhooks/libraries": "webhooks",
+	"github.com/valyala/fasthttp":                              "fasthttp",
+	"golang.org/x/crypto":                                      "x/crypto",
+	"golang.org/x/sync":                                        "x/sync",
+	"golang.org/x/sys":                                         "x/sys",
+	"golang.org/x/term":                                        "x/term",
+	"golang.org/x/text":                                        "x/text",
+	"google.golang.org/protobuf":                               "protobuf",
+	"pgregory.net/rapid":                                       "rapid",
+}
+
+// allowed is every package, and all that its code imports beside the standard library. Tests may import anything.
+var allowed = map[string]string{
+	"actors":               "actors/accounts actors/batcher actors/commitment actors/coordinator actors/gate actors/journal actors/readiness actors/receiptreturn actors/retention actors/routing actors/supervision actors/worker messages persistence zerolog",
+	"actors/accounts":      "messages x/crypto",
+	"actors/batcher":       "actors/commitment actors/journal actors/supervision messages persistence uuid",
+	"actors/callbackurl":   "",
+	"actors/commitment":    "actors/callbackurl messages persistence",
+	"actors/coordinator":   "actors/commitment actors/gate actors/journal actors/paging actors/routing actors/supervision messages persistence uuid",
+	"actors/gate":          "actors/accounts actors/callbackurl actors/routing messages messages/text",
+	"actors/journal":       "actors/supervision messages persistence",
+	"actors/paging":        "messages",
+	"actors/readiness":     "actors/supervision",
+	"actors/receiptreturn": "actors/accounts actors/callbackurl actors/journal actors/paging actors/supervision fasthttp gosmpp json messages persistence webhooks zerolog",
+	"actors/retention":     "actors/supervision messages persistence",
+	"actors/routing":       "messages",
+	"actors/supervision":   "messages protoactor zerolog",
+	"actors/worker":        "actors/commitment actors/supervision messages messages/text providers",
+
+	"cmd/baton":        "cmd/baton/cli",
+	"cmd/baton/app":    "actors actors/accounts actors/commitment actors/gate actors/retention actors/routing actors/supervision actors/worker cmd/baton/config ingress/admin ingress/httpapi ingress/kannel ingress/smppserver messages persistence persistence/embedded providers providers/simulator providers/smppclient zerolog",
+	"cmd/baton/bench":  "cmd/baton/config fasthttp gosmpp json messages messages/smpp messages/text providers/simulator",
+	"cmd/baton/cli":    "cmd/baton/app cmd/baton/bench cmd/baton/config cobra isatty json messages messages/smpp providers/simulator x/crypto x/term zerolog",
+	"cmd/baton/config": "messages providers x/crypto x/text yaml",
+
+	"ingress/admin":      "actors actors/supervision echo ingress/listener ingress/schema messages zerolog",
+	"ingress/httpapi":    "actors actors/supervision echo ingress/listener ingress/schema json messages zerolog",
+	"ingress/kannel":     "actors echo gosmpp ingress/listener messages messages/text x/text",
+	"ingress/listener":   "actors actors/supervision echo json messages zerolog",
+	"ingress/schema":     "actors/gate gosmpp json messages messages/smpp messages/text",
+	"ingress/smppserver": "actors actors/receiptreturn actors/supervision gosmpp ingress/listener messages messages/smpp x/sync",
+
+	"messages":      "json messages/text protobuf uuid",
+	"messages/smpp": "gosmpp messages messages/text",
+	"messages/text": "gosmpp",
+
+	"persistence":           "messages",
+	"persistence/embedded":  "messages pebble persistence zerolog",
+	"persistence/storetest": "messages persistence rapid x/sync",
+
+	"providers":            "messages messages/text",
+	"providers/simulator":  "gosmpp messages messages/smpp",
+	"providers/smppclient": "gosmpp messages messages/smpp messages/text providers zerolog",
+}
+
+// layers says what the packages of each top folder may import of ours: a whole folder, or with "=" one package.
+var layers = map[string][]string{
+	"messages":    {"messages"},
+	"persistence": {"messages", "persistence"},
+	"providers":   {"messages", "providers"},
+	"actors":      {"messages", "actors", "=persistence", "=providers"},
+	"ingress":     {"messages", "actors", "ingress"},
+	"cmd":         {"messages", "persistence", "providers", "actors", "ingress", "cmd"},
+	"test":        {"messages", "persistence", "providers", "actors", "ingress", "cmd", "test"},
+}
+
+func topFolder(pkg string) string {
+	top, _, _ := strings.Cut(pkg, "/")
+	return top
+}
+
+// nameOf is empty for the standard library.
+func nameOf(path string) string {
+	if ours, ok := strings.CutPrefix(path, module); ok {
+		return ours
+	}
+	for library, name := range libraries {
+		if path == library || strings.HasPrefix(path, library+"/") {
+			return name
+		}
+	}
+	if strings.Contains(topFolder(path), ".") {
+		return path
+	}
+	return ""
+}
+
+// importsByPackage reads every file, whatever its build constraints.
+func importsByPackage(t *testing.T) map[string][]string {
+	found := map[string][]string{}
+	err := filepath.WalkDir("..", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Name() == "node_modules" {
+			return filepath.SkipDir
+		}
+		if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+			return err
+		}
+		pkg := filepath.ToSlash(must(filepath.Rel("..", filepath.Dir(path))))
+		names := found[pkg]
+		for _, spec := range must(parser.ParseFile(token.NewFileSet(), path, nil, parser.ImportsOnly)).Imports {
+			if name := nameOf(must(strconv.Unquote(spec.Path.Value))); name != "" {
+				names = append(names, name)
+			}
+		}
+		slices.Sort(names)
+		found[pkg] = slices.Compact(names)
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return found
+}
+
+func TestImportsAreAsDeclared(t *testing.T) {
+	found := importsByPackage(t)
+	for _, pkg := range slices.Sorted(maps.Keys(found)) {
+		if declared, listed := allowed[pkg]; !listed || !slices.Equal(strings.Fields(declared), found[pkg]) {
+			t.Errorf("the table says %q, and the code:\n%q: %q,", declared, pkg, strings.Join(found[pkg], " "))
+		}
+	}
+	for pkg := range allowed {
+		if _, exists := found[pkg]; !exists {
+			t.Errorf("the table lists %s, which has no code", pkg)
+		}
+	}
+}
+
+func TestTheTableKeepsToTheLayers(t *testing.T) {
+	known := slices.Collect(maps.Values(libraries))
+	for pkg, imports := range allowed {
+		layer, ok := layers[topFolder(pkg)]
+		if !ok {
+			t.Errorf("%s is outside the seven folders", pkg)
+		}
+		for name := range strings.FieldsSeq(imports) {
+			if !slices.Contains(known, name) && !slices.Contains(layer, topFolder(name)) && !slices.Contains(layer, "="+name) {
+				t.Errorf("%s may not import %s", pkg, name)
+			}
+		}
+	}
+}
