@@ -48,39 +48,34 @@ type entrant struct {
 	queue    *queue // nil when it goes straight to a worker
 }
 
+func (c *coordinator) arrived(a *messages.Admission) {
+	if c.lobby.requests+int(c.load.admittingTotal) >= mostAdmitting {
+		a.Answer(messages.RefuseAll(len(a.Requests), errBusy))
+	} else {
+		c.lobby.enter(a)
+	}
+}
+
 func (c *coordinator) refuseIfUnavailable() {
 	switch {
-	case len(c.stash) == 0:
 	case c.Closed.Load():
-		c.refuseStash(errClosed)
-	case c.load.admittingTotal >= mostAdmitting || len(c.stash) >= mostAdmitting:
-		c.refuseStash(errBusy)
+		c.lobby.refuse(errClosed)
 	case c.Journal.Failing():
-		c.refuseStash(errStore)
+		c.lobby.refuse(errStore)
 	}
 }
 
-func (c *coordinator) refuseStash(why *messages.Refusal) {
-	stash := c.stash
-	c.stash = nil
-	for _, a := range stash {
-		a.Answer(messages.RefuseAll(len(a.Requests), why))
-	}
-}
-
-// admit puts the stash through the gate, and asks for one write of all that passes.
+// admit puts those whose turn it is through the gate, and asks for one write of all that passes.
 func (c *coordinator) admit(ctx *supervision.Context) {
-	if c.refuseIfUnavailable(); len(c.stash) == 0 {
+	if c.refuseIfUnavailable(); len(c.lobby.waiting) == 0 {
 		return
 	}
-	size := 0
-	for _, a := range c.stash {
-		size += len(a.Requests)
-	}
-	w := &admitted{replies: make([]reply, 0, len(c.stash)), entrants: make([]entrant, 0, size), units: make([]persistence.Unit, 0, size)}
-	now := messages.At(time.Now())
+	clock := time.Now()
+	turn, size := c.lobby.next(int(c.load.admittingTotal), clock)
+	w := &admitted{replies: make([]reply, 0, len(turn)), entrants: make([]entrant, 0, size), units: make([]persistence.Unit, 0, size)}
+	now := messages.At(clock)
 	var refused []reply
-	for _, a := range c.stash {
+	for _, a := range turn {
 		before := len(w.units)
 		if r := (reply{a.Answer, c.consider(ctx, w, a, now)}); len(w.units) > before {
 			w.replies = append(w.replies, r)
@@ -88,8 +83,7 @@ func (c *coordinator) admit(ctx *supervision.Context) {
 			refused = append(refused, r)
 		}
 	}
-	clear(c.stash)
-	c.stash = c.stash[:0]
+	c.lobby.leave(len(turn))
 	if len(w.units) > 0 {
 		c.Journal.Write(&journal.Write{Author: persistence.ByCoordinator, Units: w.units, Refusable: true, Done: func(r journal.Result) {
 			// The clients are answered from here, so that they are even if this life has ended.
@@ -100,6 +94,9 @@ func (c *coordinator) admit(ctx *supervision.Context) {
 	}
 	for _, r := range refused {
 		r.answer(r.decisions)
+	}
+	if len(c.lobby.waiting) > 0 && c.load.admittingTotal == 0 {
+		ctx.Tell(wake{}) // all were refused, so no commit will end and call the next
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	mathrand "math/rand/v2"
 	"sync/atomic"
+	"time"
 
 	"github.com/baton/baton/actors/commitment"
 	"github.com/baton/baton/actors/gate"
@@ -37,7 +38,7 @@ type coordinator struct {
 	lease messages.Lease // zero until the first survey
 
 	load      load
-	stash     []*messages.Admission // not yet answered or written
+	lobby     lobby
 	entropy   *mathrand.ChaCha8
 	concatRef concatRefs
 
@@ -68,7 +69,7 @@ func (c *coordinator) Start(ctx *supervision.Context) {
 func (c *coordinator) Receive(ctx *supervision.Context, mail supervision.Mail) {
 	switch mail := mail.(type) {
 	case *messages.Admission:
-		c.stash = append(c.stash, mail)
+		c.arrived(mail)
 	case *admitted:
 		c.admitted(mail)
 	case *selected:
@@ -111,12 +112,13 @@ func (c *coordinator) Flush(ctx *supervision.Context) {
 }
 
 // Stop answers the clients whose requests this life never wrote.
-func (c *coordinator) Stop() { c.refuseStash(errRestarting) }
+func (c *coordinator) Stop() { c.lobby.refuse(errRestarting) }
 
 func (c *coordinator) moved(m *journal.Moved) {
 	if c.lease.Epoch == 0 {
 		return // the first survey will include it
 	}
+	c.lobby.observe(m.Advanced, time.Now())
 	for account, n := range m.Released {
 		c.load.add(account, -n)
 	}

@@ -41,6 +41,7 @@ type Read struct {
 type Moved struct {
 	Queued   []*messages.Message            // now Pending
 	Released map[messages.AccountName]int64 // no longer Pending or Routed
+	Advanced int                            // messages that became Awaiting or Finished
 }
 
 // Posted tells receipt-return of the notices that one commit put in the outbox.

@@ -16,7 +16,7 @@ func (a *actor) committed(outcome persistence.Outcome) {
 	c.drop(outcome.Dropped)
 
 	moved, posted := transfers(&c.batch, outcome)
-	if len(moved.Queued)+len(moved.Released) > 0 {
+	if len(moved.Queued)+moved.Advanced > 0 {
 		a.to.Coordinator.Send(moved)
 	}
 	if len(posted.Notices) > 0 {
@@ -62,8 +62,11 @@ func transfers(batch *persistence.Batch, outcome persistence.Outcome) (*Moved, *
 			if c.New.Stage == messages.Pending {
 				moved.Queued = append(moved.Queued, c.New)
 			}
-			if c.Old != nil && c.Old.Place.Queue != "" && c.New.Place.Queue == "" {
-				moved.Released[c.New.Account]++
+			if c.Old != nil && c.New.Place.Queue == "" {
+				moved.Advanced++
+				if c.Old.Place.Queue != "" {
+					moved.Released[c.New.Account]++
+				}
 			}
 		}
 		for _, e := range u.Events {

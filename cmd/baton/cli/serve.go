@@ -51,6 +51,7 @@ func serve(ctx context.Context, c config.Config, p profiles, stderr io.Writer) e
 		return err
 	}
 	defer finishProfiles()
+	defer steerCollector()()
 	a, err := app.Start(c, app.Options{Log: log})
 	if err != nil {
 		return err
