@@ -86,6 +86,7 @@ func (s *Store) attempt(ctx context.Context, batch *persistence.Batch, dropped [
 		if _, err := conn.Prepare(ctx, commitStatement, commitSQL); err != nil {
 			return err
 		}
+		conn.PgConn().Frontend().Send(roomFor(params))
 		result := conn.PgConn().ExecPrepared(ctx, commitStatement, params, allBinary, allBinary)
 		_, err := pgx.ForEachRow(pgx.RowsFromResultReader(conn.TypeMap(), result), a.fields(), func() error { return nil })
 		return err
@@ -96,6 +97,22 @@ func (s *Store) attempt(ctx context.Context, batch *persistence.Batch, dropped [
 	}
 	return a, err
 }
+
+// room is a message of no bytes that grows the driver's send buffer in one step.
+// The buffer starts each call at 1 KiB, and would otherwise be copied again and again as it fills.
+type room int
+
+func roomFor(params [][]byte) room {
+	size := 1024
+	for _, param := range params {
+		size += len(param)
+	}
+	return room(size)
+}
+
+func (r room) Encode(buffer []byte) ([]byte, error) { return slices.Grow(buffer, int(r)), nil }
+func (room) Decode([]byte) error                    { return nil }
+func (room) Frontend()                              {}
 
 func (a *answer) outcome(batch *persistence.Batch) (outcome persistence.Outcome, err error) {
 	switch a.verdict {

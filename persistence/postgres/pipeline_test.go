@@ -10,8 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/rs/zerolog"
-
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
 )
@@ -21,21 +19,6 @@ const (
 	routedQueue   messages.QueueName = "routed/node/app//1/0/carrier/"
 	callbackQueue messages.QueueName = "callback/node/app//0/0//https://app.example:443"
 )
-
-func open(t testing.TB, url string) *Store {
-	t.Helper()
-	s, err := Open(t.Context(), url, zerolog.Nop())
-	succeeds(t, err)
-	t.Cleanup(func() { s.Close() })
-	return s
-}
-
-func succeeds(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // pipeline stands in for a node's actors. Each turn moves every message in flight one stage on, in one commit.
 type pipeline struct {
@@ -70,7 +53,7 @@ func (p *pipeline) next(admitted int) *persistence.Batch {
 		units = append(units, persistence.Unit{Settled: p.notices[i : i+1]})
 	}
 	p.findAwaited()
-	was := append(p.flying, make([]*messages.Message, admitted)...)
+	was := slices.Concat(p.flying, make([]*messages.Message, admitted))
 	p.flying, p.notices = nil, nil
 	var entries []byte
 	for _, old := range was {

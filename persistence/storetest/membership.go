@@ -30,6 +30,7 @@ var membershipCases = []struct {
 	{"no commit lands after its lease has ended", lateCommits},
 	{"a commit that races its own repeats applies once", racingRepeats},
 	{"nodes that race for messages, notices and claims win each once", racingNodes},
+	{"nodes that take the same rows in opposite orders do not deadlock", oppositeOrders},
 	{"nodes together cannot overdraw a counter", racingCounters},
 	{"a stream that several nodes add to is read without a gap", racingStreams},
 }
@@ -237,7 +238,7 @@ func racingRepeats(k *cluster) {
 	are(c, "counter", c.counters("credit"), rounds)
 }
 
-// racingNodes has every node try the same units, each in another order: a store that locks in batch order deadlocks.
+// racingNodes has every node try the same units, each in another order.
 func racingNodes(k *cluster) {
 	const rounds, each = 10, 40
 	c := k.nodes[0]
@@ -275,6 +276,32 @@ func racingNodes(k *cluster) {
 	are(c, "counters", c.counters(someCounters...), rounds*each*3/2, rounds*each*3/2)
 	for queue, depth := range want {
 		same(c, "rows in a queue", len(c.queued(queue, front, many)), int(depth))
+	}
+}
+
+// oppositeOrders tries one kind of row at a time, since waiting for one kind would keep nodes from meeting at the next.
+func oppositeOrders(k *cluster) {
+	const rows = 1000
+	for _, unit := range []func(c *client, name string) persistence.Unit{
+		func(c *client, name string) persistence.Unit {
+			return claim(persistence.ClaimKey(name), "value", c.now)
+		},
+		func(_ *client, name string) persistence.Unit { return adjust(persistence.CounterName(name), 1) },
+		func(c *client, name string) persistence.Unit { return tell(c.event(messages.AccountName(name))) },
+		func(c *client, name string) persistence.Unit { return post(c.notice(messages.QueueName(name), c.now)) },
+	} {
+		k.atOnce(func(i int, c *client) {
+			for range 3 {
+				units := make([]persistence.Unit, rows)
+				for row := range units {
+					units[row] = unit(c, strconv.Itoa(row))
+				}
+				if i%2 == 1 {
+					slices.Reverse(units)
+				}
+				c.commit(units...)
+			}
+		})
 	}
 }
 
