@@ -12,15 +12,16 @@ const (
 	// nodeGrace is the least time for which a node without a lease is remembered, and so can settle its last commit.
 	nodeGrace = 7 * 24 * time.Hour
 
-	vacuumAfter   = 20_000 // dead rows
-	vacuumRest    = 9      // times as long as a vacuum took, since it reads whole indexes and a backlog makes them large
-	vacuumTimeout = 10 * time.Minute
+	vacuumAfter = 20_000 // dead rows
+	vacuumRest  = 9      // times as long as a vacuum took, since it reads whole indexes and a backlog makes them large
+
+	upkeepTimeout = 10 * time.Minute // so that a connection that has gone silent cannot end upkeep for good
 )
 
 // Trim implements persistence.Store. It does nothing while another node is trimming.
 // It also forgets a node whose lease ended before the ledger's cutoff, and at least a week ago.
 func (s *Store) Trim(ctx context.Context, before persistence.Cutoffs) error {
-	return s.exec(ctx, upkeep, `call baton.trim_v1($1, $2, $3, $4, $5, $6)`, uuidOf(idsUpTo(before.Messages)),
+	return s.keepUp(ctx, `call baton.trim_v1($1, $2, $3, $4, $5, $6)`, uuidOf(idsUpTo(before.Messages)),
 		int64(before.Messages), int64(before.Events), int64(before.Claims), int64(before.Ledger), nodeGrace.Microseconds())
 }
 
@@ -53,9 +54,13 @@ func (s *Store) keepVacuuming(ctx context.Context) {
 }
 
 func (s *Store) vacuum(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, vacuumTimeout)
+	return s.keepUp(ctx, `vacuum (skip_locked, parallel 0) baton.messages, baton.part_keys, baton.outbox`)
+}
+
+func (s *Store) keepUp(ctx context.Context, sql string, args ...any) error {
+	ctx, cancel := context.WithTimeout(ctx, upkeepTimeout)
 	defer cancel()
-	return s.exec(ctx, upkeep, `vacuum (skip_locked, parallel 0) baton.messages, baton.part_keys, baton.outbox`)
+	return s.exec(ctx, upkeep, sql, args...)
 }
 
 func await[T any](ctx context.Context, event <-chan T) bool {
