@@ -12,6 +12,7 @@ import (
 
 	"github.com/baton/baton/actors/accounts"
 	"github.com/baton/baton/actors/batcher"
+	"github.com/baton/baton/actors/cluster"
 	"github.com/baton/baton/actors/commitment"
 	"github.com/baton/baton/actors/coordinator"
 	"github.com/baton/baton/actors/gate"
@@ -44,6 +45,7 @@ var ErrCursorGone = persistence.ErrCursorGone
 type Config struct {
 	Node         messages.NodeName
 	Store        persistence.Store
+	Membership   persistence.Membership // set when other nodes share the store
 	Accounts     []accounts.Account
 	Destinations []worker.Destination
 	Routes       []routing.Rule
@@ -70,6 +72,7 @@ func (c Config) withDefaults() Config {
 // Gateway is a running tree of actors. Its methods are safe for concurrent use.
 type Gateway struct {
 	config    Config
+	node      *cluster.Node
 	accounts  *accounts.Directory
 	receivers receiptreturn.Receivers
 	leaving   atomic.Bool // readiness is off
@@ -88,14 +91,15 @@ type Gateway struct {
 func New(config Config) *Gateway {
 	c := config.withDefaults()
 	g := &Gateway{config: c, accounts: accounts.NewDirectory(c.Accounts), started: make(chan struct{})}
-	g.journal = journal.New(c.Store, c.Node, &g.subscribers)
+	g.node = cluster.NewNode(c.Node, c.Membership, g.receivers.Accounts)
+	g.journal = journal.New(c.Store, g.node, &g.subscribers)
 
 	terms := &commitment.Terms{
 		Node: c.Node, KeepText: c.KeepText, ReceiptGrace: c.ReceiptGrace, Providers: map[messages.ProviderName]commitment.ProviderTerms{},
 	}
 	peers, workers := new(worker.Peers), map[messages.ProviderName]*supervision.Ref{}
 	for _, d := range c.Destinations {
-		terms.Providers[d.Name], workers[d.Name] = d.ProviderTerms, worker.New(d, peers)
+		terms.Providers[d.Name], workers[d.Name] = d.ProviderTerms, worker.New(d, g.node, peers)
 		g.workers = append(g.workers, workers[d.Name])
 	}
 	peers.Coordinator = coordinator.New(&coordinator.Config{
@@ -105,7 +109,9 @@ func New(config Config) *Gateway {
 	peers.Batcher = batcher.New(&batcher.Config{Terms: terms, Journal: g.journal, Workers: workers, KeepUnmatched: c.Retention.Messages})
 	g.subscribers = journal.Subscribers{
 		Coordinator: peers.Coordinator, Batcher: peers.Batcher,
-		ReceiptReturn: receiptreturn.New(&receiptreturn.Config{Journal: g.journal, Accounts: g.accounts, Receivers: &g.receivers, Expiry: c.OutboxExpiry}),
+		ReceiptReturn: receiptreturn.New(&receiptreturn.Config{
+			Journal: g.journal, Node: g.node, Accounts: g.accounts, Receivers: &g.receivers, Expiry: c.OutboxExpiry,
+		}),
 	}
 	return g
 }
@@ -114,14 +120,18 @@ func New(config Config) *Gateway {
 func (g *Gateway) Start(ingress ...*supervision.Ref) {
 	to := &g.subscribers
 	g.ingress = ingress
-	g.readiness = readiness.New(slices.Concat([]*supervision.Ref{g.journal.Ref, to.Coordinator, to.Batcher}, ingress), g.journal.Fault)
+	core := []*supervision.Ref{g.journal.Ref, to.Coordinator, to.Batcher}
+	if g.node.Shared() {
+		core = append(core, g.node.Keeper())
+	}
+	g.readiness = readiness.New(slices.Concat(core, ingress), g.journal.Fault)
 	to.Readiness = g.readiness.Ref
-	root := supervision.Group("", "root",
-		to.Readiness, g.journal.Ref, to.Coordinator, to.Batcher, to.ReceiptReturn,
+	root := supervision.Group("", "root", append(core,
+		to.Readiness, to.ReceiptReturn,
 		retention.New(g.config.Store, g.config.Retention),
 		supervision.Group("providers", "supervisor", g.workers...),
 		supervision.Group("ingress", "supervisor", ingress...),
-	)
+	)...)
 	g.tree = supervision.Start(root, to.Readiness, g.config.Log)
 	close(g.started)
 }
@@ -137,6 +147,12 @@ func (g *Gateway) Shutdown(delay, timeout time.Duration) {
 	g.drain(drainStep, g.ingress...)
 	g.drain(drainStep, g.journal.Ref)
 	g.tree.Stop()
+
+	ctx, cancel := context.WithTimeout(context.Background(), drainStep)
+	defer cancel()
+	if err := g.node.Leave(ctx); err != nil {
+		g.config.Log.Warn().Err(err).Msg("could not release the lease; the other nodes take over when it runs out")
+	}
 }
 
 // drainStep is what the later steps of a shutdown get. Nothing is lost when one runs out.
@@ -176,13 +192,22 @@ func (g *Gateway) Restart(path string) bool {
 
 // Attach makes a connection a receiver of an account's receipts, until detach is called.
 func (g *Gateway) Attach(account messages.AccountName, r receiptreturn.Receiver) (detach func()) {
-	detach = g.receivers.Attach(account, r)
+	remove := g.receivers.Attach(account, r)
 	g.subscribers.ReceiptReturn.Send(receiptreturn.Attached{Account: account})
-	return detach
+	g.node.Announce()
+	return func() {
+		remove()
+		g.node.Announce()
+	}
 }
+
+// readWithin bounds a client's wait for a store that has stalled.
+const readWithin = 5 * time.Second
 
 // Message returns a live or finished message of any account, or nil.
 func (g *Gateway) Message(ctx context.Context, id messages.SourceID) (*messages.Message, error) {
+	ctx, cancel := context.WithTimeout(ctx, readWithin)
+	defer cancel()
 	found, err := g.config.Store.Messages(ctx, []messages.SourceID{id})
 	if err != nil {
 		return nil, err
@@ -192,5 +217,7 @@ func (g *Gateway) Message(ctx context.Context, id messages.SourceID) (*messages.
 
 // Events returns an account's events after a cursor, oldest first.
 func (g *Gateway) Events(ctx context.Context, account messages.AccountName, after messages.Cursor, limit int) ([]messages.Event, error) {
+	ctx, cancel := context.WithTimeout(ctx, readWithin)
+	defer cancel()
 	return g.config.Store.Events(ctx, account, after, limit)
 }

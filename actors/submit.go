@@ -139,7 +139,7 @@ func (s *submission) recall(ctx context.Context, store persistence.Reader) error
 	for n, i := range s.open {
 		keys[n] = coordinator.ClaimKey(s.requests[i].Account, s.keys[i])
 	}
-	ctx, cancel := context.WithTimeout(ctx, answerWithin)
+	ctx, cancel := context.WithTimeout(ctx, readWithin)
 	defer cancel()
 	claims, err := store.Claims(ctx, keys, messages.At(time.Now()))
 	if err != nil {

@@ -28,6 +28,7 @@ type Roll struct {
 // Dispatch passes Routed messages to a worker, oldest first.
 type Dispatch struct {
 	Worker   Generation
+	Epoch    uint64 // of the lease that they were Routed under; once it has ended they must not be sent
 	Messages []*Message
 }
 

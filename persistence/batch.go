@@ -7,7 +7,7 @@ import (
 	"github.com/baton/baton/messages"
 )
 
-// Batch is one commit. No two of its units name the same message, settled notice or claim.
+// Batch is one commit. It names no message, settled notice or claim twice, and what it adds is new.
 // A store does not change it.
 type Batch struct {
 	Lease messages.Lease
@@ -26,9 +26,9 @@ type Unit struct {
 }
 
 // Change writes a message. A store indexes it by Place, Deadline and CarrierKeys,
-// and moves it to the archive when it is Final.
+// and moves it to the archive when it is Final, which leaves it neither.
 type Change struct {
-	Old *messages.Message // nil for a new message; otherwise a precondition: it is live, at this version
+	Old *messages.Message // nil for a new message; otherwise exactly as committed, and a precondition: it is live, at this version
 	New *messages.Message
 }
 

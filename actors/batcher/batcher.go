@@ -42,7 +42,9 @@ type batcher struct {
 	waiting []*messages.Handoff
 	turn    *turn // nil between turns
 
-	depths   persistence.Depths
+	survey   *journal.Survey // until a sweep has acted on it
+	surveyed time.Time
+	lapses   bool // this node is the one that watches deadlines
 	sweepDue bool
 	alarm    *supervision.Alarm
 }
@@ -61,7 +63,10 @@ func (b *batcher) Receive(ctx *supervision.Context, mail supervision.Mail) {
 			b.waiting = append(b.waiting, mail)
 		}
 	case *journal.Survey:
-		b.depths, b.sweepDue = mail.Depths, true
+		if now := time.Now(); now.Sub(b.surveyed) >= leastBetweenSweeps {
+			b.survey, b.surveyed, b.sweepDue = mail, now, true
+			b.lapses = mail.Serves(deadlines.Name(), &deadlines)
+		}
 	case sweepDue:
 		b.sweepDue = true
 	case loaded:

@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	sweepSize = 2048
+	sweepSize          = 2048
+	leastBetweenSweeps = 500 * time.Millisecond // of those that a survey starts
 
 	// A parked receipt is looked at again after 50 ms, then twice as long each time: about seven minutes in all.
 	firstLook = 50 * time.Millisecond
@@ -20,9 +21,13 @@ const (
 	mostUnmatched = 10_000
 )
 
+// deadlines stands for the work of watching them. It bears no node's name, so the cluster draws one for it.
+var deadlines = messages.Queue{Kind: "deadlines"}
+
 // sweep finds the work that only time brings: deadlines that have passed, and parked receipts that are due.
 type sweep struct {
 	now            messages.Instant
+	lapses         bool
 	parkedIn       []messages.QueueName
 	unmatchedIn    persistence.Depths
 	unmatchedUntil messages.Instant
@@ -39,23 +44,32 @@ func receiptQueue(kind messages.QueueKind, node messages.NodeName) messages.Queu
 
 func (b *batcher) newSweep() *sweep {
 	now, own := messages.At(time.Now()), receiptQueue(messages.ParkedQueue, b.Terms.Node)
-	s := &sweep{now: now, parkedIn: []messages.QueueName{own}, unmatchedIn: persistence.Depths{}, unmatchedUntil: now.Add(-b.KeepUnmatched)}
-	for name, depth := range b.depths {
-		switch kind := name.Kind(); {
-		case kind == messages.ParkedQueue && name != own:
+	s := &sweep{now: now, lapses: b.lapses, parkedIn: []messages.QueueName{own}, unmatchedIn: persistence.Depths{}, unmatchedUntil: now.Add(-b.KeepUnmatched)}
+	if b.survey == nil {
+		return s
+	}
+	for name, depth := range b.survey.Depths {
+		if kind := name.Kind(); name == own || kind != messages.ParkedQueue && kind != messages.UnmatchedQueue {
+			continue
+		}
+		switch q := name.Parse(); {
+		case !b.survey.Serves(name, &q):
+		case q.Kind == messages.ParkedQueue:
 			s.parkedIn = append(s.parkedIn, name)
-		case kind == messages.UnmatchedQueue:
+		default:
 			s.unmatchedIn[name] = depth
 		}
 	}
-	b.depths = nil // a depth is acted on once
+	b.survey = nil
 	return s
 }
 
 func (s *sweep) read(ctx context.Context, store persistence.Reader) (err error) {
 	s.parked, s.evicted, s.next = nil, nil, 0
-	if s.overdue, err = store.Overdue(ctx, s.now, sweepSize); err != nil {
-		return err
+	if s.lapses {
+		if s.overdue, err = store.Overdue(ctx, s.now, sweepSize); err != nil {
+			return err
+		}
 	}
 	if len(s.overdue) == sweepSize {
 		s.next = s.now

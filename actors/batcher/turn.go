@@ -33,6 +33,7 @@ type receipt struct {
 	*messages.Receipt
 	key    messages.CarrierKey
 	parked *messages.Notice // nil for one that has just come
+	read   bool             // its key is looked up in the store
 	entry  *entry           // its message, once matched
 }
 
@@ -61,7 +62,7 @@ func newTurn(handoffs []*messages.Handoff) *turn {
 }
 
 func (t *turn) addReceipt(r *messages.Receipt, parked *messages.Notice) {
-	t.receipts = append(t.receipts, receipt{Receipt: r, key: messages.KeyFor(r.Provider, r.CarrierID), parked: parked})
+	t.receipts = append(t.receipts, receipt{Receipt: r, key: messages.KeyFor(r.Provider, r.CarrierID), parked: parked, read: parked != nil})
 }
 
 // plan reports whether the store must be read. A receipt needs no read when its recipient
@@ -76,10 +77,11 @@ func (t *turn) plan(recent *recent) bool {
 		}
 	}
 	var candidates []*messages.Message
-	for _, r := range t.receipts {
-		candidates = t.appendCandidates(candidates[:0], r.key, recent)
+	for i := range t.receipts {
+		r := &t.receipts[i]
+		candidates = t.appendCandidates(candidates[:0], r, recent)
 		if _, how := match(r.Receipt, candidates); how != confirms {
-			t.wanted = append(t.wanted, r.key)
+			t.wanted, r.read = append(t.wanted, r.key), true
 		}
 	}
 	return t.sweep != nil || len(t.wanted)+len(t.reload) > 0
@@ -94,8 +96,12 @@ func (t *turn) index(key messages.CarrierKey, one []*messages.Message) {
 	}
 }
 
-func (t *turn) appendCandidates(found []*messages.Message, key messages.CarrierKey, recent *recent) []*messages.Message {
-	return recent.appendWithKey(append(found, t.byKey[key]...), key)
+// appendCandidates leaves memory out once the store has been asked, since another node may have finished those messages.
+func (t *turn) appendCandidates(found []*messages.Message, r *receipt, recent *recent) []*messages.Message {
+	if found = append(found, t.byKey[r.key]...); r.read {
+		return found
+	}
+	return recent.appendWithKey(found, r.key)
 }
 
 // read runs off the actor, which does not touch the turn meanwhile.
@@ -197,7 +203,7 @@ func (d *decider) change(m *messages.Message, step func(*entry)) *entry {
 }
 
 func (d *decider) apply(r *receipt) {
-	d.candidates = d.appendCandidates(d.candidates[:0], r.key, d.recent)
+	d.candidates = d.appendCandidates(d.candidates[:0], r, d.recent)
 	m, _ := match(r.Receipt, d.candidates)
 	if m == nil {
 		return

@@ -29,6 +29,7 @@ var (
 
 // admitted is one write of new messages, and then its result.
 type admitted struct {
+	epoch    uint64
 	replies  []reply
 	entrants []entrant
 	units    []persistence.Unit
@@ -72,7 +73,7 @@ func (c *coordinator) admit(ctx *supervision.Context) {
 	}
 	clock := time.Now()
 	turn, size := c.lobby.next(int(c.load.admittingTotal), clock)
-	w := &admitted{replies: make([]reply, 0, len(turn)), entrants: make([]entrant, 0, size), units: make([]persistence.Unit, 0, size)}
+	w := &admitted{epoch: c.lease.Epoch, replies: make([]reply, 0, len(turn)), entrants: make([]entrant, 0, size), units: make([]persistence.Unit, 0, size)}
 	now := messages.At(clock)
 	var refused []reply
 	for _, a := range turn {
@@ -194,7 +195,7 @@ func (c *coordinator) admitted(w *admitted) {
 		e := &w.entrants[i]
 		c.load.endAdmitting(e.Account, w.stored(e))
 		if e.queue == nil {
-			c.routed(e.Message, w.stored(e))
+			c.routed(e.Message, w.epoch, w.stored(e))
 		} else {
 			e.queue.inbound--
 			c.touch(e.queue)

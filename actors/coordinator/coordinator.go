@@ -79,7 +79,7 @@ func (c *coordinator) Receive(ctx *supervision.Context, mail supervision.Mail) {
 	case *journal.Moved:
 		c.moved(mail)
 	case *page:
-		mail.queue.Fill(mail.after, mail.rows, mail.limit)
+		mail.queue.Fill(mail.Page)
 		c.touch(mail.queue)
 	case messages.Grant:
 		c.granted(ctx, mail)
@@ -90,7 +90,7 @@ func (c *coordinator) Receive(ctx *supervision.Context, mail supervision.Mail) {
 	case *strays:
 		c.rescue(ctx, mail)
 	case seekAgain:
-		c.seekStrays(ctx, mail.outlet)
+		c.seekInterrupted(ctx, mail.outlet)
 	case wake:
 		c.stirAll()
 	}
@@ -127,34 +127,5 @@ func (c *coordinator) moved(m *journal.Moved) {
 		q := c.queue(message.Place.Queue)
 		q.Add(message, limit)
 		c.touch(q)
-	}
-}
-
-// surveyed is the ordinary start, and afterwards picks up whatever else has changed the store.
-func (c *coordinator) surveyed(ctx *supervision.Context, s *journal.Survey) {
-	if c.lease.Epoch == 0 {
-		for _, o := range c.outlets {
-			o.worker.Send(messages.RollCall{Coordinator: ctx.Generation})
-		}
-	}
-	c.lease = s.Lease
-	c.load.reset()
-	orphans := false
-	for name, depth := range s.Depths {
-		if !name.Kind().HoldsMessages() {
-			continue
-		}
-		spec := name.Parse()
-		c.load.add(spec.Account, depth)
-		if spec.Kind == messages.RoutedQueue {
-			orphans = orphans || c.orphaned(&spec)
-		} else if q := c.queue(name); q.Exhausted() && depth > int64(q.Taken()) {
-			q.Rewind()
-			c.touch(q)
-		}
-	}
-	if orphans && !c.rescuing {
-		c.rescuing = true
-		c.seekStrays(ctx, nil)
 	}
 }

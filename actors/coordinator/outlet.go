@@ -12,6 +12,8 @@ type outlet struct {
 	worker *supervision.Ref
 	grant  messages.Grant // zero until the worker has answered a roll call
 
+	elsewhere bool // another node can send to the provider
+
 	selected int                        // parts whose Routed commit has not ended
 	held     map[messages.AttemptID]int // Routed and not cleaned up, with their parts
 	heldSum  int
@@ -28,12 +30,21 @@ func (o *outlet) free() bool { return o.selected+o.heldSum < o.grant.Credit }
 // open reports whether messages should wait for this provider rather than fail over.
 func (o *outlet) open() bool { return o.grant.Credit > 0 && (!o.grant.Probe || o.free()) }
 
-func (c *coordinator) choose(route messages.Route) *outlet {
-	name, _ := routing.Choose(route, func(name messages.ProviderName) bool {
+// firstOpen finds the provider that should carry a route's messages. One that only another node can reach is not passed over.
+func (c *coordinator) firstOpen(route messages.Route) (here *outlet, elsewhere bool) {
+	name, ok := routing.Choose(route, func(name messages.ProviderName) bool {
 		o := c.outlets[name]
-		return o != nil && o.open()
+		return o != nil && (o.open() || o.elsewhere)
 	})
-	return c.outlets[name]
+	if o := c.outlets[name]; ok && o.open() {
+		return o, false
+	}
+	return nil, ok
+}
+
+func (c *coordinator) choose(route messages.Route) *outlet {
+	o, _ := c.firstOpen(route)
+	return o
 }
 
 func (c *coordinator) stir(o *outlet) {
@@ -75,14 +86,14 @@ func (c *coordinator) rolled(ctx *supervision.Context, r *messages.Roll) {
 		o.heldSum += parts
 	}
 	c.stirAll()
-	c.seekStrays(ctx, o)
+	c.seekInterrupted(ctx, o)
 }
 
-// routed ends a message's time as Selected.
-func (c *coordinator) routed(m *messages.Message, stored bool) {
+// routed ends a message's time as Selected. If its lease has ended meanwhile, it is left to be taken back.
+func (c *coordinator) routed(m *messages.Message, epoch uint64, stored bool) {
 	o := c.outlets[m.Provider]
 	o.selected -= m.Segments
-	if c.stir(o); stored {
+	if c.stir(o); stored && epoch == c.lease.Epoch {
 		o.held[m.Attempt()] = m.Segments
 		o.heldSum += m.Segments
 		o.outgoing = append(o.outgoing, m)
@@ -92,7 +103,7 @@ func (c *coordinator) routed(m *messages.Message, stored bool) {
 func (c *coordinator) dispatch() {
 	for _, o := range c.stirred {
 		if len(o.outgoing) > 0 {
-			o.worker.Send(&messages.Dispatch{Worker: o.grant.Worker, Messages: o.outgoing})
+			o.worker.Send(&messages.Dispatch{Worker: o.grant.Worker, Epoch: c.lease.Epoch, Messages: o.outgoing})
 			o.outgoing = nil
 		}
 	}

@@ -3,6 +3,7 @@ package coordinator
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/baton/baton/actors/journal"
 	"github.com/baton/baton/actors/paging"
@@ -26,13 +27,12 @@ type queue struct {
 	outlets []*outlet // those of its providers that are configured
 	inbound int       // admissions to it whose commit has not ended
 	hungry  bool
+	away    bool // another node is sending it, so none of it is kept in memory
 }
 
 type page struct {
 	queue *queue
-	after messages.Position
-	limit int
-	rows  []*messages.Message
+	*paging.Page[*messages.Message]
 }
 
 func (c *coordinator) headLimit() int {
@@ -67,7 +67,7 @@ func (c *coordinator) touch(q *queue) {
 
 // pageIn reads ahead for the queues that have changed, and forgets those that are empty.
 func (c *coordinator) pageIn(ctx *supervision.Context) {
-	limit := c.headLimit()
+	limit, now := c.headLimit(), messages.At(time.Now())
 	hungry := c.hungry
 	c.hungry = nil
 	for _, q := range hungry {
@@ -75,9 +75,10 @@ func (c *coordinator) pageIn(ctx *supervision.Context) {
 			c.reroute(ctx, q)
 		}
 		q.hungry = false
-		if after, ok := q.NextPage(limit); ok {
-			c.read(ctx, &page{queue: q, after: after, limit: limit})
-		} else if q.Exhausted() && q.Taken() == 0 && q.inbound == 0 {
+		if !q.away {
+			c.read(ctx, q, q.NextPage(limit, now))
+		}
+		if q.Exhausted() && q.Taken() == 0 && q.inbound == 0 {
 			delete(c.queues, q.name)
 			for _, o := range q.outlets {
 				o.rings[q.Priority].leave(q)
@@ -86,14 +87,16 @@ func (c *coordinator) pageIn(ctx *supervision.Context) {
 	}
 }
 
-func (c *coordinator) read(ctx *supervision.Context, p *page) {
-	name := p.queue.name
+func (c *coordinator) read(ctx *supervision.Context, q *queue, p *paging.Page[*messages.Message]) {
+	if p == nil {
+		return
+	}
 	c.Journal.Read(&journal.Read{
 		Run: func(ctx context.Context, store persistence.Reader) (err error) {
-			p.rows, err = store.Queued(ctx, name, p.after, p.limit)
+			p.Rows, err = store.Queued(ctx, q.name, p.After, p.Limit)
 			return err
 		},
-		Done: func() { ctx.Tell(p) },
+		Done: func() { ctx.Tell(&page{q, p}) },
 	})
 }
 

@@ -16,31 +16,40 @@ type strays struct {
 	messages []*messages.Message
 }
 
-// orphaned reports whether a Routed queue was filled under a lease that has ended.
-func (c *coordinator) orphaned(q *messages.Queue) bool {
-	return messages.Lease{Node: q.Node, Epoch: q.Epoch} != c.lease
+// seekOrphans reads Routed queues whose leases have ended.
+func (c *coordinator) seekOrphans(ctx *supervision.Context, queues persistence.Depths) {
+	c.seek(ctx, nil, func(context.Context, persistence.Reader) (persistence.Depths, error) {
+		return queues, nil
+	})
 }
 
-// seekStrays reads what is Routed to a worker that has just been called, or else under ended leases.
-func (c *coordinator) seekStrays(ctx *supervision.Context, o *outlet) {
-	found, lease := &strays{outlet: o}, c.lease
-	wanted := func(q messages.Queue) bool {
-		own := messages.Lease{Node: q.Node, Epoch: q.Epoch} == lease
-		if o == nil {
-			return !own
+// seekInterrupted reads what is Routed to a worker that has just been called.
+func (c *coordinator) seekInterrupted(ctx *supervision.Context, o *outlet) {
+	lease := c.lease
+	c.seek(ctx, o, func(ctx context.Context, store persistence.Reader) (persistence.Depths, error) {
+		depths, err := store.Depths(ctx)
+		own := persistence.Depths{}
+		for name, depth := range depths {
+			if q := name.Parse(); q.Kind == messages.RoutedQueue && q.Node == lease.Node && q.Epoch == lease.Epoch && q.Route.Providers[0] == o.name {
+				own[name] = depth
+			}
 		}
-		return own && q.Route.Providers[0] == o.name
-	}
+		return own, err
+	})
+}
+
+func (c *coordinator) seek(ctx *supervision.Context, o *outlet, queues func(context.Context, persistence.Reader) (persistence.Depths, error)) {
+	found := &strays{outlet: o}
 	c.Journal.Read(&journal.Read{
 		Run: func(ctx context.Context, store persistence.Reader) error {
 			found.messages = nil
-			depths, err := store.Depths(ctx)
+			depths, err := queues(ctx, store)
 			for name, depth := range depths {
-				if err == nil && name.Kind() == messages.RoutedQueue && wanted(name.Parse()) {
-					var rows []*messages.Message
-					rows, err = store.Queued(ctx, name, messages.Position{}, int(depth))
-					found.messages = append(found.messages, rows...)
+				rows, err := store.Queued(ctx, name, messages.Position{}, int(depth))
+				if err != nil {
+					return err
 				}
+				found.messages = append(found.messages, rows...)
 			}
 			return err
 		},
@@ -53,7 +62,7 @@ func (c *coordinator) rescue(ctx *supervision.Context, found *strays) {
 	now := messages.At(time.Now())
 	var units []persistence.Unit
 	for _, m := range found.messages {
-		if found.outlet != nil && found.outlet.held[m.Attempt()] > 0 {
+		if o := c.outlets[m.Provider]; o != nil && o.held[m.Attempt()] > 0 {
 			continue
 		}
 		d := c.Terms.Edit(m, now)

@@ -16,6 +16,7 @@ const yieldEvery = 16
 
 // selected is one write of messages taken from their queues, and then its result.
 type selected struct {
+	epoch   uint64
 	from    []*queue
 	units   []persistence.Unit
 	dropped []int
@@ -98,7 +99,7 @@ func (c *coordinator) reroute(ctx *supervision.Context, q *queue) {
 }
 
 func (c *coordinator) commit(ctx *supervision.Context, w *selected) {
-	if len(w.units) > 0 {
+	if w.epoch = c.lease.Epoch; len(w.units) > 0 {
 		c.Journal.Write(&journal.Write{Author: persistence.ByCoordinator, Units: w.units, Done: func(r journal.Result) {
 			w.dropped = r.Dropped
 			ctx.Tell(w)
@@ -114,7 +115,7 @@ func (c *coordinator) selected(w *selected) {
 		q.Done(change.Old)
 		c.touch(q)
 		if _, dropped := slices.BinarySearch(w.dropped, i); change.New.Stage == messages.Routed {
-			c.routed(change.New, !dropped)
+			c.routed(change.New, w.epoch, !dropped)
 		}
 	}
 }

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"time"
 
+	"github.com/baton/baton/actors/cluster"
 	"github.com/baton/baton/actors/supervision"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
 )
 
 const (
-	surveyEvery  = time.Second
 	stalledAfter = 3 * time.Second // admission is refused from here on
 	storeTimeout = 10 * time.Second
 	firstRetry   = 20 * time.Millisecond
@@ -38,7 +38,7 @@ type actor struct {
 	*Journal
 	*desk
 	store persistence.Store
-	node  messages.NodeName
+	node  *cluster.Node
 	to    *Subscribers
 
 	ticker, retrier *supervision.Alarm
@@ -62,7 +62,7 @@ func (a *actor) Receive(ctx *supervision.Context, mail supervision.Mail) {
 	case surveyWanted:
 		a.survey(ctx)
 	case tick:
-		a.ticker.After(surveyEvery)
+		a.ticker.After(a.surveyEvery())
 		a.survey(ctx)
 		if a.failure == nil && !a.busySince.IsZero() && time.Since(a.busySince) >= stalledAfter {
 			a.failure = errStalled
@@ -120,6 +120,9 @@ func (a *actor) step(ctx *supervision.Context, call func(context.Context) (then 
 }
 
 func (a *actor) stepped(ctx *supervision.Context, s stepped) {
+	if errors.Is(s.err, persistence.ErrFenced) || errors.Is(s.err, persistence.ErrOutOfOrder) {
+		a.loseLease(ctx)
+	}
 	if s.err != nil {
 		a.failure = s.err
 		a.retrier.After(supervision.Backoff(firstRetry, mostRetry, a.failures))
@@ -146,13 +149,6 @@ func (a *actor) publishFault(ctx *supervision.Context) {
 	a.to.Readiness.Send(supervision.Changed{})
 }
 
-func (a *actor) acquire(ctx *supervision.Context) {
-	a.step(ctx, func(ctx context.Context) (func(), error) {
-		lease, tip, err := a.store.Acquire(ctx, a.node)
-		return func() { a.lease, a.tip = lease, tip }, err
-	})
-}
-
 func (a *actor) commit(ctx *supervision.Context) {
 	c := a.open
 	ctx.Hold(len(c.origins))
@@ -169,7 +165,7 @@ func (a *actor) commit(ctx *supervision.Context) {
 func (a *actor) investigate(ctx *supervision.Context) {
 	c := a.open
 	a.step(ctx, func(limited context.Context) (func(), error) {
-		applied, err := a.store.Ledger(limited, a.node, c.batch.Block.Number-1, 1)
+		applied, err := a.store.Ledger(limited, a.node.Name, c.batch.Block.Number-1, 1)
 		return func() {
 			switch {
 			case len(applied) > 0:
@@ -217,31 +213,4 @@ func runReads(ctx context.Context, store persistence.Reader, reads []*Read) erro
 		}
 	}
 	return nil
-}
-
-func (a *actor) survey(ctx *supervision.Context) {
-	if a.surveying {
-		return
-	}
-	a.surveying = true
-	var depths persistence.Depths
-	var full error
-	a.waiting = append(a.waiting, job{read: &Read{
-		Run: func(ctx context.Context, store persistence.Reader) (err error) {
-			full = a.store.Check(ctx)
-			depths, err = store.Depths(ctx)
-			return err
-		},
-		Done: func() {
-			if ctx.Err() != nil {
-				return
-			}
-			a.surveying, a.full = false, full
-			a.publishFault(ctx)
-			survey := &Survey{Lease: a.lease, Depths: depths}
-			for _, to := range []*supervision.Ref{a.to.Coordinator, a.to.Batcher, a.to.ReceiptReturn} {
-				to.Send(survey)
-			}
-		},
-	}})
 }

@@ -3,6 +3,7 @@ package journal
 import (
 	"slices"
 
+	"github.com/baton/baton/actors/cluster"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
 )
@@ -13,8 +14,9 @@ const mostUnits = 8192
 // desk is the journal's work. Like its mailbox it outlives a restart, so that the next life
 // settles the commit that was under way and nobody's write is left without an answer.
 type desk struct {
-	lease messages.Lease
-	tip   persistence.Block
+	lease   messages.Lease // zero until acquired, and again once lost
+	history cluster.History
+	tip     persistence.Block
 
 	waiting []job   // in order of arrival
 	reads   []*Read // every write before them has committed, or is in the open commit

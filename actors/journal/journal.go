@@ -10,6 +10,7 @@ import (
 	"errors"
 	"sync/atomic"
 
+	"github.com/baton/baton/actors/cluster"
 	"github.com/baton/baton/actors/supervision"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
@@ -47,10 +48,11 @@ type Moved struct {
 // Posted tells receipt-return of the notices that one commit put in the outbox.
 type Posted struct{ Notices []*messages.Notice }
 
-// Survey is the store's state between two commits. The subscribers get one every second.
+// Survey is the store's state between two commits. The subscribers get one every second,
+// and more often when the store is shared, since of other nodes' commits they learn in no other way.
 type Survey struct {
-	Lease  messages.Lease
-	Depths persistence.Depths
+	*cluster.View // read after Depths, so a lease that filled one of its queues and is not Live has ended
+	Depths        persistence.Depths
 }
 
 // Subscribers are the actors that hear of commits.
@@ -65,8 +67,8 @@ type Journal struct {
 var errOpening = errors.New("opening")
 
 // New makes the journal of a node. The subscribers must be filled in before it is spawned.
-func New(store persistence.Store, node messages.NodeName, to *Subscribers) *Journal {
-	j, d := new(Journal), new(desk)
+func New(store persistence.Store, node *cluster.Node, to *Subscribers) *Journal {
+	j, d := new(Journal), &desk{history: cluster.History{Shared: node.Shared()}}
 	j.fault.Store(&errOpening)
 	j.Ref = supervision.NewRef(supervision.Spec{Name: "journal", Kind: "journal", Core: true, New: func() supervision.Actor {
 		return &actor{Journal: j, desk: d, store: store, node: node, to: to}

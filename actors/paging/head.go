@@ -7,6 +7,8 @@ import (
 	"github.com/baton/baton/messages"
 )
 
+const firstPage = 64
+
 // Row is a message or a notice.
 type Row interface{ Position() messages.Position }
 
@@ -20,6 +22,7 @@ type Head[T Row] struct {
 	more    bool                           // the disk may have rows beyond the horizon
 	horizon messages.Position              // while more: every row up to here is in rows or taken
 	paging  bool
+	stale   bool // the page that is being read must be dropped
 }
 
 // Add notes a committed row. Beyond limit rows, the last are left to be paged in.
@@ -69,27 +72,49 @@ func (h *Head[T]) Done(row T) { delete(h.taken, row.Position()) }
 // Rewind forgets the rows in memory, and reads the queue again from its start.
 func (h *Head[T]) Rewind() { h.rows, h.more, h.horizon = nil, true, messages.Position{} }
 
-// NextPage reports whether to read a page now, and after which position. Fill must follow.
-func (h *Head[T]) NextPage(limit int) (after messages.Position, ok bool) {
-	if !h.more || h.paging || len(h.rows) > limit/2 {
-		return after, false
+// Clear notes that the queue has no rows. A page that is being read is then out of date.
+func (h *Head[T]) Clear() { h.rows, h.more, h.stale = nil, false, h.paging }
+
+// Reconcile rewinds the head if another node may have added rows that it cannot have heard of: when the
+// queue's depth shows rows beyond all that it knows, or when it is waiting, and an earlier row would not be.
+func (h *Head[T]) Reconcile(depth int64, waitingOnForeign bool) {
+	if !h.paging && (h.more && waitingOnForeign || !h.more && depth > int64(len(h.rows)+len(h.taken))) {
+		h.Rewind()
 	}
-	h.paging = true
-	return h.horizon, true
 }
 
-// Fill takes a page that was read with the given limit.
-func (h *Head[T]) Fill(after messages.Position, page []T, limit int) {
-	if h.paging = false; after != h.horizon {
-		return // the horizon moved back meanwhile, so the page would leave a gap
+// Page is a read of up to Limit rows after a position.
+type Page[T Row] struct {
+	After messages.Position
+	Limit int
+	Rows  []T
+}
+
+// NextPage returns the page to read now, or nil. Fill must follow.
+// While the first row is not due there is no hurry, so a queue of scheduled rows costs only firstPage.
+func (h *Head[T]) NextPage(limit int, now messages.Instant) *Page[T] {
+	if !h.more || h.paging || len(h.rows) > limit/2 || len(h.rows) > 0 && h.rows[0].Position().Due > now {
+		return nil
 	}
-	for _, row := range page {
+	if h.paging = true; h.horizon == (messages.Position{}) {
+		limit = min(limit, firstPage)
+	}
+	return &Page[T]{After: h.horizon, Limit: limit}
+}
+
+// Fill takes a page that has been read.
+func (h *Head[T]) Fill(page *Page[T]) {
+	stale := h.stale || page.After != h.horizon // if the horizon has moved back, the page would leave a gap
+	if h.paging, h.stale = false, false; stale {
+		return
+	}
+	for _, row := range page.Rows {
 		h.horizon = row.Position()
 		if _, taken := h.taken[h.horizon]; !taken {
 			h.rows = append(h.rows, row)
 		}
 	}
-	h.more = len(page) >= limit
+	h.more = len(page.Rows) >= page.Limit
 }
 
 // Len is the number of rows in memory that have not been taken.

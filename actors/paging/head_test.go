@@ -22,7 +22,7 @@ func TestHeadFollowsTheDisk(t *testing.T) {
 		const limit = 4
 		var head Head[row]
 		var disk, taken []row
-		var asked *messages.Position
+		var asked *Page[row]
 		serial := byte(0)
 		waiting := func() []row {
 			return slices.DeleteFunc(slices.Clone(disk), func(r row) bool { return slices.Contains(taken, r) })
@@ -46,16 +46,17 @@ func TestHeadFollowsTheDisk(t *testing.T) {
 				head.Add(r, limit)
 			},
 			"ask": func(*rapid.T) {
-				if after, ok := head.NextPage(limit); ok {
-					asked = &after
+				if page := head.NextPage(limit, 10); page != nil {
+					asked = page
 				}
 			},
 			"fill": func(t *rapid.T) {
 				if asked == nil {
 					t.Skip()
 				}
-				page := slices.DeleteFunc(slices.Clone(disk), func(r row) bool { return compare(r, row(*asked)) <= 0 })
-				head.Fill(*asked, page[:min(limit, len(page))], limit)
+				page := slices.DeleteFunc(slices.Clone(disk), func(r row) bool { return compare(r, row(asked.After)) <= 0 })
+				asked.Rows = page[:min(limit, len(page))]
+				head.Fill(asked)
 				asked = nil
 			},
 			"take": func(*rapid.T) {

@@ -44,11 +44,7 @@ type (
 	wake      struct{}
 	settleDue struct{}
 
-	page struct {
-		after messages.Position
-		limit int
-		rows  []*messages.Notice
-	}
+	page = paging.Page[*messages.Notice]
 
 	ended struct {
 		notice *messages.Notice
@@ -63,6 +59,7 @@ type courier struct {
 	*Config
 	parent *supervision.Context
 	name   messages.QueueName
+	epoch  uint64 // it delivers only under this lease
 	outlet outlet
 	head   paging.Head[*messages.Notice]
 
@@ -77,14 +74,14 @@ type courier struct {
 	drain          *supervision.Drain
 }
 
-func newCourier(config *Config, parent *supervision.Context, name messages.QueueName) *supervision.Ref {
+func newCourier(config *Config, parent *supervision.Context, name messages.QueueName, epoch uint64) *supervision.Ref {
 	q := name.Parse()
 	spec := supervision.Spec{Name: string(q.Account), Kind: "smpp-courier"}
 	if q.Kind == messages.CallbackQueue {
 		spec.Name, spec.Kind = spec.Name+"@"+strings.Replace(q.Origin, "://", ":", 1), "callback-courier"
 	}
 	spec.New = func() supervision.Actor {
-		return &courier{Config: config, parent: parent, name: name, underWay: map[messages.SourceID][]*messages.Notice{}}
+		return &courier{Config: config, parent: parent, name: name, epoch: epoch, underWay: map[messages.SourceID][]*messages.Notice{}}
 	}
 	return supervision.NewRef(spec)
 }
@@ -110,11 +107,10 @@ func (c *courier) Receive(_ *supervision.Context, mail supervision.Mail) {
 			c.head.Add(n, limit)
 		}
 	case *page:
-		c.head.Fill(mail.after, mail.rows, mail.limit)
+		c.head.Fill(mail)
 	case depth:
-		if c.head.Exhausted() && int(mail) > c.head.Taken() {
-			c.head.Rewind()
-		}
+		first, waiting := c.head.Peek()
+		c.head.Reconcile(int64(mail), waiting && first.Place.Due > messages.At(time.Now()) && c.name.Parse().Node != c.Node.Name)
 	case ended:
 		c.ended(mail.notice, mail.result, time.Now())
 	case settleDue:
@@ -130,12 +126,12 @@ func (c *courier) Receive(_ *supervision.Context, mail supervision.Mail) {
 
 func (c *courier) Flush(ctx *supervision.Context) {
 	now := time.Now()
-	if c.drain == nil {
+	if c.drain == nil && c.Node.Epoch(now) == c.epoch {
 		c.deliver(now)
 	}
 	c.settle(ctx)
-	if after, ok := c.head.NextPage(c.headLimit()); ok {
-		c.read(ctx, &page{after: after, limit: c.headLimit()})
+	if p := c.head.NextPage(c.headLimit(), messages.At(now)); p != nil {
+		c.read(ctx, p)
 	}
 	if c.drain != nil && c.drain.Done != nil && c.head.Taken() == 0 {
 		c.drain.Done()
@@ -223,7 +219,7 @@ func (c *courier) settle(ctx *supervision.Context) {
 func (c *courier) read(ctx *supervision.Context, p *page) {
 	c.Journal.Read(&journal.Read{
 		Run: func(ctx context.Context, store persistence.Reader) (err error) {
-			p.rows, err = store.Notices(ctx, c.name, p.after, p.limit)
+			p.Rows, err = store.Notices(ctx, c.name, p.After, p.Limit)
 			return err
 		},
 		Done: func() { c.parent.Tell(relay{ctx, p}) },

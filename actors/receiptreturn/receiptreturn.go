@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/actors/accounts"
+	"github.com/baton/baton/actors/cluster"
 	"github.com/baton/baton/actors/journal"
 	"github.com/baton/baton/actors/supervision"
 	"github.com/baton/baton/messages"
@@ -23,6 +24,7 @@ const (
 // Config is what receipt-return works with.
 type Config struct {
 	Journal   *journal.Journal
+	Node      *cluster.Node
 	Accounts  *accounts.Directory
 	Receivers *Receivers
 	Expiry    time.Duration // how long a notice is tried
@@ -31,7 +33,7 @@ type Config struct {
 // New makes the actor that supervises the couriers.
 func New(config *Config) *supervision.Ref {
 	return supervision.NewRef(supervision.Spec{Name: "receipt-return", Kind: "receipt-return", New: func() supervision.Actor {
-		return &dispatcher{Config: config, shifts: map[messages.QueueName]*shift{}}
+		return &dispatcher{Config: config, shifts: map[messages.QueueName]*shift{}, leaving: map[*supervision.Ref]time.Time{}}
 	}})
 }
 
@@ -44,9 +46,13 @@ type relay struct {
 	mail supervision.Mail
 }
 
+type left struct{ courier *supervision.Ref }
+
 type dispatcher struct {
 	*Config
 	shifts   map[messages.QueueName]*shift
+	leaving  map[*supervision.Ref]time.Time // couriers that are handing over, and until when they may
+	survey   *journal.Survey                // the latest; nil before the first
 	draining bool
 }
 
@@ -54,6 +60,7 @@ type dispatcher struct {
 type shift struct {
 	*supervision.Ref
 	queue         messages.Queue
+	delivers      bool
 	began, active time.Time
 }
 
@@ -67,6 +74,8 @@ func (d *dispatcher) Receive(ctx *supervision.Context, mail supervision.Mail) {
 		mail.to.Tell(mail.mail)
 	case *journal.Survey:
 		d.surveyed(ctx, mail)
+	case left:
+		d.dismissLeaving(ctx, mail.courier)
 	case Attached:
 		for _, s := range d.shifts {
 			if s.queue.Kind == messages.DeliverQueue && s.queue.Account == mail.Account {
@@ -83,15 +92,25 @@ func (d *dispatcher) Receive(ctx *supervision.Context, mail supervision.Mail) {
 	}
 }
 
-// shiftFor returns nil when there is no room: the notices are on disk, and a survey will find them.
+func (d *dispatcher) serves(name messages.QueueName) bool {
+	q := name.Parse()
+	return d.survey != nil && d.survey.Serves(name, &q)
+}
+
+// shiftFor returns nil when there is no room, or the queue is another node's to serve.
+// The notices are on disk, and a survey will find them.
 func (d *dispatcher) shiftFor(ctx *supervision.Context, name messages.QueueName, now time.Time) *shift {
 	s := d.shifts[name]
 	if s == nil {
-		if d.draining || len(d.shifts) >= mostCouriers {
+		if d.draining || len(d.shifts) >= mostCouriers || !d.serves(name) {
 			return nil
 		}
 		s = &shift{queue: name.Parse(), began: now}
-		s.Ref = newCourier(d.Config, ctx, name)
+		config := *d.Config
+		if s.delivers = d.survey.Delivers(name, &s.queue); !s.delivers {
+			config.Receivers = new(Receivers)
+		}
+		s.Ref = newCourier(&config, ctx, name, d.survey.Self.Epoch)
 		d.shifts[name] = s
 		ctx.Spawn(s.Ref)
 	}
@@ -116,7 +135,18 @@ func (d *dispatcher) surveyed(ctx *supervision.Context, survey *journal.Survey) 
 	if d.draining {
 		return
 	}
-	now := time.Now()
+	now, renewed := time.Now(), d.survey != nil && d.survey.Self != survey.Self
+	d.survey = survey
+	for name, s := range d.shifts {
+		if renewed || !survey.Serves(name, &s.queue) || survey.Delivers(name, &s.queue) != s.delivers {
+			d.handOver(ctx, name, now)
+		}
+	}
+	for ref, deadline := range d.leaving {
+		if now.After(deadline) {
+			d.dismissLeaving(ctx, ref)
+		}
+	}
 	var waiting []messages.QueueName
 	for name, rows := range survey.Depths {
 		if kind := name.Kind(); kind != messages.CallbackQueue && kind != messages.DeliverQueue {
@@ -124,7 +154,7 @@ func (d *dispatcher) surveyed(ctx *supervision.Context, survey *journal.Survey) 
 		}
 		if s := d.shiftFor(ctx, name, now); s != nil {
 			s.Send(depth(rows))
-		} else {
+		} else if d.serves(name) {
 			waiting = append(waiting, name)
 		}
 	}
@@ -134,12 +164,24 @@ func (d *dispatcher) surveyed(ctx *supervision.Context, survey *journal.Survey) 
 	}
 }
 
+// handOver lets a courier settle what it has under way, so that the queue's next server does not repeat it.
+func (d *dispatcher) handOver(ctx *supervision.Context, name messages.QueueName, now time.Time) {
+	ref := d.shifts[name].Ref
+	delete(d.shifts, name)
+	d.leaving[ref] = now.Add(callTimeout)
+	ref.Send(supervision.Drain{Done: func() { ctx.Tell(left{ref}) }})
+}
+
+func (d *dispatcher) dismissLeaving(ctx *supervision.Context, courier *supervision.Ref) {
+	delete(d.leaving, courier)
+	ctx.Dismiss(courier)
+}
+
 // relieve dismisses the couriers that have long had nothing to do, and makes room for the queues
 // that wait: first at the cost of empty ones, then of those that have worked longest.
 func (d *dispatcher) relieve(ctx *supervision.Context, survey *journal.Survey, waiting int, now time.Time) {
 	dismiss := func(name messages.QueueName) {
-		ctx.Dismiss(d.shifts[name].Ref)
-		delete(d.shifts, name)
+		d.handOver(ctx, name, now)
 		waiting--
 	}
 	for name, s := range d.shifts {

@@ -52,6 +52,19 @@ func (r *Receivers) Attach(account messages.AccountName, receiver Receiver) (det
 	}
 }
 
+// Accounts lists those that have a receiver, sorted.
+func (r *Receivers) Accounts() (accounts []messages.AccountName) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	for account, receivers := range r.byAccount {
+		if len(receivers) > 0 {
+			accounts = append(accounts, account)
+		}
+	}
+	slices.Sort(accounts)
+	return accounts
+}
+
 func (r *Receivers) of(account messages.AccountName) []Receiver {
 	r.mu.RLock()
 	defer r.mu.RUnlock()

@@ -38,7 +38,7 @@ type actor struct {
 
 func (a *actor) Start(ctx *supervision.Context) {
 	ctx.Go(func() {
-		for ctx.Sleep(a.periods.every()) {
+		for supervision.Sleep(ctx, a.periods.every()) {
 			if err := a.store.Trim(ctx, a.periods.cutoffs(messages.At(time.Now()))); err != nil && ctx.Err() == nil {
 				ctx.Log.Warn().Err(err).Msg("could not remove old data")
 			}

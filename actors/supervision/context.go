@@ -14,7 +14,7 @@ import (
 
 // Context is one life of an actor. It is cancelled when the actor fails or stops.
 //
-// Tell, Fail, Go, Sleep, Quit, Hold and SetState may be called from the actor's goroutines; the rest only from the actor.
+// Tell, Fail, Go, Quit, Hold and SetState may be called from the actor's goroutines; the rest only from the actor.
 type Context struct {
 	context.Context
 	Log        zerolog.Logger
@@ -57,13 +57,13 @@ func (c *Context) Go(run func()) {
 	})
 }
 
-// Sleep pauses one of the actor's goroutines. It returns false, at once, when the life is over.
-func (c *Context) Sleep(d time.Duration) bool {
+// Sleep pauses one of an actor's goroutines. It returns false, at once, when ctx ends.
+func Sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-time.After(d):
-	case <-c.Done():
+	case <-ctx.Done():
 	}
-	return c.Err() == nil
+	return ctx.Err() == nil
 }
 
 // LogPanic logs a recovered panic with its stack. It is called from the deferred function.

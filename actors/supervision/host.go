@@ -167,7 +167,7 @@ func (h *host) HandleFailure(_ *actor.ActorSystem, _ actor.Supervisor, pid *acto
 	default:
 		wait := Backoff(firstBackoff, mostBackoff, child.Record().Streak-1)
 		life.Go(func() {
-			if life.Sleep(wait) {
+			if Sleep(life, wait) {
 				life.Tell(restart{child})
 			}
 		})

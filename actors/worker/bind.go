@@ -1,10 +1,12 @@
 package worker
 
 import (
+	"context"
 	"errors"
 	"strconv"
 	"time"
 
+	"github.com/baton/baton/actors/cluster"
 	"github.com/baton/baton/actors/supervision"
 	"github.com/baton/baton/providers"
 )
@@ -16,6 +18,7 @@ const (
 	steadyAfter      = time.Second // a link that lasted this long starts its back-off afresh
 
 	connecting supervision.State = "connecting"
+	standby    supervision.State = "standby" // other nodes have the slots, or this one has no lease
 )
 
 // link is one open connection, with the worker's account of it.
@@ -41,35 +44,47 @@ type (
 
 // bind keeps one link open, and passes what it says to the worker.
 type bind struct {
-	provider providers.Provider
-	index    int
-	worker   *supervision.Context
+	provider  providers.Provider
+	index     int
+	allowance *cluster.Allowance
+	worker    *supervision.Context
 }
 
-func newBind(worker *supervision.Context, provider providers.Provider, index int) *supervision.Ref {
-	return supervision.NewRef(supervision.Spec{Name: "bind-" + strconv.Itoa(index+1), Kind: "bind", New: func() supervision.Actor {
-		return &bind{provider, index, worker}
+func newBind(b bind) *supervision.Ref {
+	return supervision.NewRef(supervision.Spec{Name: "bind-" + strconv.Itoa(b.index+1), Kind: "bind", New: func() supervision.Actor {
+		return &b
 	}})
 }
 
 func (b *bind) Start(ctx *supervision.Context) {
-	ctx.SetState(connecting)
+	ctx.SetState(standby)
 	ctx.Go(func() {
-		for failures := 0; ; failures++ {
-			lasted, err := b.serve(ctx)
-			if ctx.Err() != nil {
-				return
-			}
-			if lasted >= steadyAfter {
-				failures = 0
-			}
-			wait := reconnectAfter(failures, err)
-			ctx.Log.Warn().Err(err).Stringer("retry_in", wait).Msg("no link to the carrier")
-			if !ctx.Sleep(wait) {
-				return
-			}
+		for b.useSlot(ctx) {
+			ctx.SetState(standby)
 		}
 	})
+}
+
+// useSlot keeps the link open for as long as it is allowed, and reports whether the actor lives on.
+func (b *bind) useSlot(ctx *supervision.Context) bool {
+	allowed, release, ok := b.allowance.Bind(ctx, b.index)
+	if !ok {
+		return false
+	}
+	defer release()
+	for failures := 0; allowed.Err() == nil; failures++ {
+		ctx.SetState(connecting)
+		lasted, err := b.serve(ctx, allowed)
+		if lasted >= steadyAfter {
+			failures = 0
+		}
+		if allowed.Err() == nil {
+			wait := reconnectAfter(failures, err)
+			ctx.Log.Warn().Err(err).Stringer("retry_in", wait).Msg("no link to the carrier")
+			supervision.Sleep(allowed, wait)
+		}
+	}
+	return ctx.Err() == nil
 }
 
 func reconnectAfter(failures int, err error) time.Duration {
@@ -79,8 +94,8 @@ func reconnectAfter(failures int, err error) time.Duration {
 	return supervision.Backoff(firstReconnect, mostReconnect, failures)
 }
 
-func (b *bind) serve(ctx *supervision.Context) (lasted time.Duration, err error) {
-	opened, err := b.provider.Connect(ctx, b.index)
+func (b *bind) serve(ctx *supervision.Context, allowed context.Context) (lasted time.Duration, err error) {
+	opened, err := b.provider.Connect(allowed, b.index)
 	if err != nil {
 		return 0, err
 	}
@@ -90,9 +105,9 @@ func (b *bind) serve(ctx *supervision.Context) (lasted time.Duration, err error)
 	b.worker.Tell(linkUp{l})
 	defer func() {
 		ctx.SetState(connecting)
-		b.worker.Tell(linkDown{l, ctx.Err() != nil})
+		b.worker.Tell(linkDown{l, allowed.Err() != nil})
 	}()
-	err = l.Serve(ctx, func(r providers.Report) { b.worker.Tell(&reported{l, r}) })
+	err = l.Serve(allowed, func(r providers.Report) { b.worker.Tell(&reported{l, r}) })
 	return time.Since(began), err
 }
 

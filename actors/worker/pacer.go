@@ -13,9 +13,9 @@ const (
 
 // pacer spaces submits evenly: at the configured rate, or lower while the carrier throttles.
 type pacer struct {
-	tps    float64 // 0 is no limit
-	slowed float64 // 0 is not slowed
-	next   time.Time
+	tps    float64   // 0 is no limit
+	slowed float64   // 0 is not slowed
+	last   time.Time // the latest part's turn
 
 	since               time.Time // when the period began
 	sent, lastSent      int
@@ -36,14 +36,13 @@ func (p *pacer) rate() float64 {
 func (p *pacer) take(now time.Time) (wait time.Duration) {
 	p.advance(now)
 	if rate := p.rate(); rate > 0 {
-		if wait = p.next.Sub(now); wait > 0 {
+		turn := p.last.Add(time.Duration(float64(time.Second) / rate))
+		if wait = turn.Sub(now); wait > 0 {
 			return wait
 		}
-		from := now
-		if wait >= -slack {
-			from = p.next
+		if p.last = now; wait >= -slack {
+			p.last = turn
 		}
-		p.next = from.Add(time.Duration(float64(time.Second) / rate))
 	}
 	p.sent++
 	return 0

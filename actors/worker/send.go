@@ -12,6 +12,7 @@ import (
 // job is one attempt at a message.
 type job struct {
 	*messages.Message
+	epoch    uint64
 	segments []text.Segment
 	next     int // the first part that has not been sent
 	flying   int
@@ -34,11 +35,11 @@ func (j *job) skipTaken() {
 
 func (j *job) sendable() bool { return j.setback.Verdict == 0 && j.next < len(j.segments) }
 
-func (w *worker) accept(ctx *supervision.Context, dispatched []*messages.Message) {
-	jobs := make([]job, len(dispatched))
-	for i, m := range dispatched {
+func (w *worker) accept(ctx *supervision.Context, d *messages.Dispatch) {
+	jobs := make([]job, len(d.Messages))
+	for i, m := range d.Messages {
 		j := &jobs[i]
-		j.Message = m
+		j.Message, j.epoch = m, d.Epoch
 		w.holding[m.Attempt()] = m.Segments
 		if !ctx.Handle(m.ID, func() { j.segments = w.Provider.Split(m) }) || len(j.segments) == 0 {
 			w.setBack(j, messages.Answer{Verdict: messages.Quarantine})
@@ -51,11 +52,15 @@ func (w *worker) accept(ctx *supervision.Context, dispatched []*messages.Message
 
 // send writes parts, first in first out, while a window and the rate allow.
 func (w *worker) send(ctx *supervision.Context, now time.Time) {
-	at, mostExposed := messages.At(now), 2*w.windows()
+	at, epoch, mostExposed := messages.At(now), w.node.Epoch(now), 2*w.windows()
 	for len(w.queue) > 0 {
 		j := w.queue[0]
 		if !j.sendable() {
 			w.queue[0], w.queue = nil, w.queue[1:]
+			continue
+		}
+		if j.epoch != epoch { // another node may be sending it by now
+			w.setBack(j, messages.Answer{Verdict: messages.Release})
 			continue
 		}
 		if at >= j.ExpiresAt {
@@ -67,6 +72,7 @@ func (w *worker) send(ctx *supervision.Context, now time.Time) {
 			return
 		}
 		if wait := w.pacer.take(now); wait > 0 {
+			w.allowance.Busy(now)
 			w.alarm.After(wait)
 			return
 		}

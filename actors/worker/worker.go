@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/baton/baton/actors/cluster"
 	"github.com/baton/baton/actors/commitment"
 	"github.com/baton/baton/actors/supervision"
 	"github.com/baton/baton/messages"
@@ -16,7 +17,8 @@ import (
 type Destination struct {
 	Name     messages.ProviderName
 	Provider providers.Provider
-	TPS      float64 // parts per second over all links; 0 is no limit
+	TPS      float64 // parts per second over all links and nodes; 0 is no limit
+	MaxBinds int     // over all nodes; 0 is no limit
 	commitment.ProviderTerms
 }
 
@@ -24,9 +26,11 @@ type Destination struct {
 type Peers struct{ Coordinator, Batcher *supervision.Ref }
 
 // New makes a destination's worker. The peers must be filled in before it is spawned.
-func New(d Destination, peers *Peers) *supervision.Ref {
+func New(d Destination, node *cluster.Node, peers *Peers) (ref *supervision.Ref) {
+	limits := cluster.Limits{Links: d.Provider.Links(), MaxBinds: d.MaxBinds, Rated: d.TPS > 0}
+	allowance := node.Allow(d.Name, limits, func() { ref.Send(wake{}) })
 	return supervision.NewRef(supervision.Spec{Name: string(d.Name), Kind: "worker", New: func() supervision.Actor {
-		return &worker{Destination: d, Peers: peers, pacer: pacer{tps: d.TPS}, holding: map[messages.AttemptID]int{}}
+		return &worker{Destination: d, Peers: peers, node: node, allowance: allowance, holding: map[messages.AttemptID]int{}}
 	}})
 }
 
@@ -38,6 +42,9 @@ type wake struct{}
 type worker struct {
 	Destination
 	*Peers
+	node      *cluster.Node
+	allowance *cluster.Allowance
+
 	grant   messages.Grant
 	alarm   *supervision.Alarm
 	pacer   pacer
@@ -63,7 +70,7 @@ func (w *worker) Start(ctx *supervision.Context) {
 	w.grant = messages.Grant{Provider: w.Name, Worker: ctx.Generation}
 	w.Coordinator.Send(w.grant)
 	for i := range w.Provider.Links() {
-		ctx.Spawn(newBind(ctx, w.Provider, i))
+		ctx.Spawn(newBind(bind{w.Provider, i, w.allowance, ctx}))
 	}
 }
 
@@ -71,7 +78,7 @@ func (w *worker) Receive(ctx *supervision.Context, mail supervision.Mail) {
 	switch mail := mail.(type) {
 	case *messages.Dispatch:
 		if mail.Worker == ctx.Generation {
-			w.accept(ctx, mail.Messages)
+			w.accept(ctx, mail)
 		}
 	case *reported:
 		w.reported(ctx, mail)
@@ -94,6 +101,7 @@ func (w *worker) Receive(ctx *supervision.Context, mail supervision.Mail) {
 
 func (w *worker) Flush(ctx *supervision.Context) {
 	now := time.Now()
+	w.pacer.tps = w.TPS * w.allowance.Share()
 	w.regrant(ctx, now)
 	if w.grant.Credit == 0 {
 		w.releaseQueue()
@@ -112,6 +120,7 @@ func (w *worker) Flush(ctx *supervision.Context) {
 
 // Stop takes the credit back, so that messages fail over rather than wait out the back-off.
 func (w *worker) Stop() {
+	w.allowance.Report(false, false)
 	w.grant.Credit = 0
 	w.Coordinator.Send(w.grant)
 }
@@ -129,7 +138,7 @@ func (w *worker) regrant(ctx *supervision.Context, now time.Time) {
 	g := w.grant
 	g.Credit, g.Probe = 2*w.windows(), w.breaker.held()
 	switch {
-	case w.drain != nil:
+	case w.drain != nil || w.TPS > 0 && w.pacer.tps == 0:
 		g.Credit = 0
 	case w.breaker.probing(now):
 		g.Credit = min(g.Credit, 1)
@@ -137,6 +146,7 @@ func (w *worker) regrant(ctx *supervision.Context, now time.Time) {
 		g.Credit = 0
 		w.alarm.After(w.breaker.probeAt.Sub(now))
 	}
+	w.allowance.Report(w.windows() > 0 && w.drain == nil, g.Credit > 0 && !g.Probe)
 	if g == w.grant {
 		return
 	}

@@ -72,7 +72,7 @@ func (d *door) Accept() (net.Conn, error) {
 			return nil, err
 		default:
 			d.log.Warn().Err(err).Msg("cannot accept connections")
-			d.life.Sleep(acceptPause)
+			supervision.Sleep(d.life, acceptPause)
 		}
 	}
 	return nil, net.ErrClosed

@@ -1,0 +1,108 @@
+package journal
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/baton/baton/actors/supervision"
+	"github.com/baton/baton/messages"
+	"github.com/baton/baton/persistence"
+)
+
+const (
+	surveyAlone  = time.Second
+	surveyShared = 200 * time.Millisecond
+)
+
+func (a *actor) surveyEvery() time.Duration {
+	if a.node.Shared() {
+		return surveyShared
+	}
+	return surveyAlone
+}
+
+var errTwin = errors.New("another process is running under this node's name; give each node a data_dir of its own")
+
+func (a *actor) acquire(ctx *supervision.Context) {
+	a.step(ctx, func(ctx context.Context) (func(), error) {
+		if err := a.checkNoTwin(ctx); err != nil {
+			return nil, err
+		}
+		asked := time.Now()
+		lease, tip, err := a.store.Acquire(ctx, a.node.Name)
+		return func() {
+			a.resume(lease, tip)
+			a.node.Acquired(lease, asked)
+		}, err
+	})
+}
+
+// checkNoTwin keeps two copies of one data_dir from taking the lease from each other without end: the later start keeps it.
+func (a *actor) checkNoTwin(ctx context.Context) error {
+	lost := a.node.Lease()
+	if lost.Epoch == 0 || !a.node.Shared() {
+		return nil
+	}
+	members, err := a.node.Members(ctx)
+	if slices.ContainsFunc(members, func(m persistence.Member) bool {
+		return m.Lease.Node == lost.Node && m.Lease.Epoch > lost.Epoch && m.Left > 0
+	}) {
+		return errTwin
+	}
+	return err
+}
+
+// resume carries an open commit over to a new lease. Its preconditions keep it from undoing what others did meanwhile.
+func (d *desk) resume(lease messages.Lease, tip persistence.Block) {
+	d.lease, d.tip = lease, tip
+	if c := d.open; c != nil {
+		if c.batch.Lease = lease; c.batch.Block.Hash != tip.Hash {
+			c.batch.Block = tip.Next(c.batch.Block.At, c.batch.Block.Entries)
+		}
+	}
+}
+
+func (a *actor) loseLease(ctx *supervision.Context) {
+	ctx.Log.Warn().Uint64("epoch", a.lease.Epoch).Msg("the lease has ended; taking a new one")
+	a.node.Lost()
+	a.lease = messages.Lease{}
+}
+
+func (a *actor) survey(ctx *supervision.Context) {
+	if a.surveying {
+		return
+	}
+	a.surveying = true
+	var depths persistence.Depths
+	var members []persistence.Member
+	var full error
+	a.waiting = append(a.waiting, job{read: &Read{
+		Run: func(ctx context.Context, store persistence.Reader) (err error) {
+			full = a.store.Check(ctx)
+			if depths, err = store.Depths(ctx); err == nil {
+				members, err = a.node.Members(ctx)
+			}
+			return err
+		},
+		Done: func() {
+			if ctx.Err() == nil {
+				a.surveying, a.full = false, full
+				a.surveyed(ctx, &Survey{View: a.history.Next(a.lease, members, time.Now()), Depths: depths})
+			}
+		},
+	}})
+}
+
+func (a *actor) surveyed(ctx *supervision.Context, s *Survey) {
+	a.publishFault(ctx)
+	if !s.Live(s.Self) {
+		a.loseLease(ctx)
+		a.survey(ctx)
+		return
+	}
+	for _, to := range []*supervision.Ref{a.to.Coordinator, a.to.Batcher, a.to.ReceiptReturn} {
+		to.Send(s)
+	}
+}
