@@ -29,6 +29,7 @@ func New(g *actors.Gateway, l net.Listener, token string, log zerolog.Logger) *s
 	e.GET("/admin/actors", a.tree, operator)
 	e.POST("/admin/actors/restart", a.restart, operator)
 	e.GET("/admin/messages/:id", a.message, operator)
+	e.GET("/admin/cluster", a.cluster, operator)
 	limits := listener.DefaultLimits()
 	limits.Connections = maxConnections
 	return listener.HTTP("admin", l, limits, e)

@@ -18,6 +18,7 @@ const acceptPause = 50 * time.Millisecond // after an error, such as running out
 // Counters say what a carrier has done so far.
 type Counters struct {
 	Bound          int // links that are bound now
+	MostBound      int // at any one time
 	Binds, Unbinds int
 	RefusedBinds   int
 

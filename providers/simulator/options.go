@@ -17,10 +17,11 @@ const DefaultBacklog = 1_000_000
 type Options struct {
 	SystemID, Password string // each is required if it is set
 
-	Latency      time.Duration // before a submit is answered
-	ReceiptDelay time.Duration // from the answer to the receipt
-	ReceiptFirst bool          // receipts overtake their answers, and are not delayed
-	DropEvery    int           // each submit whose number is a multiple of this drops its link instead of being answered
+	Latency         time.Duration // before a submit is answered
+	ReceiptDelay    time.Duration // from the answer to the receipt
+	ReceiptFirst    bool          // receipts overtake their answers, and are not delayed
+	SiblingReceipts bool          // a receipt takes another bind than its submit did, if there is one
+	DropEvery       int           // each submit whose number is a multiple of this drops its link instead of being answered
 
 	// Shares of all submits, from 0 to 1 together.
 	Throttled   float64 // answered ESME_RTHROTTLED

@@ -54,13 +54,16 @@ func (c *Carrier) offer(r *receipt) {
 		return
 	}
 	r.Done = cmp.Or(r.Done, messages.At(time.Now()))
-	if r.origin.hasRoom() {
+	wrongLink := func(s *session) bool { return c.options.SiblingReceipts && s == r.origin }
+	if r.origin.hasRoom() && !wrongLink(r.origin) {
 		c.send(r.origin, r)
 		return
 	}
 	a := c.account(r.origin.systemID)
-	if i := slices.IndexFunc(a.receivers, (*session).hasRoom); i >= 0 {
+	if i := slices.IndexFunc(a.receivers, func(s *session) bool { return s.hasRoom() && !wrongLink(s) }); i >= 0 {
 		c.send(a.receivers[i], r)
+	} else if r.origin.hasRoom() {
+		c.send(r.origin, r)
 	} else {
 		a.due = append(a.due, r)
 	}

@@ -78,6 +78,7 @@ func (c *Carrier) onBind(s *session, p smpp.PDU) {
 	s.mode, s.systemID = p.Command, login.SystemID
 	c.counters.Binds++
 	c.counters.Bound++
+	c.counters.MostBound = max(c.counters.MostBound, c.counters.Bound)
 	s.conn.AcceptBind(p.Header, systemID, login.Version)
 	if s.receives() {
 		c.addReceiver(s)

@@ -19,7 +19,6 @@ import (
 	"github.com/baton/baton/cmd/baton/config"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
-	"github.com/baton/baton/persistence/embedded"
 	"github.com/baton/baton/providers"
 )
 
@@ -28,6 +27,7 @@ const readyPoll = 5 * time.Millisecond
 // Options are the parts that an embedding program may bring. The zero value brings none, and logs nothing.
 type Options struct {
 	// Store is used in place of the configured one. It stays the caller's to close, after Shutdown.
+	// If it is also a persistence.Membership, other nodes may share it.
 	Store persistence.Store
 
 	// Providers may be named by routes. One that the configuration lists too takes its tps, receipts and in_doubt from there.
@@ -78,13 +78,21 @@ func (a *App) start() error {
 	if err != nil {
 		return err
 	}
+	var node messages.NodeName
+	membership, shared := store.(persistence.Membership)
+	if shared {
+		if node, err = a.claimIdentity(); err != nil {
+			return fmt.Errorf("data_dir: %w", err)
+		}
+	}
 	destinations, err := a.destinations()
 	if err != nil {
 		return err
 	}
 	c := &a.config
 	a.Gateway = actors.New(actors.Config{
-		Store: store, Accounts: accountsOf(c), Destinations: destinations, Routes: rulesOf(c.Routes),
+		Node: node, Store: store, Membership: membership,
+		Accounts: accountsOf(c), Destinations: destinations, Routes: rulesOf(c.Routes),
 		Limits:    gate.Limits{Pending: c.Limits.Pending, PendingPerAccount: c.Limits.PendingPerAccount},
 		Retention: retention.Periods{Messages: c.Retention.Messages, Events: c.Retention.Events},
 		KeepText:  c.Retention.KeepText, ReceiptGrace: c.Receipts.Grace, OutboxExpiry: c.Callbacks.Expiry,
@@ -95,25 +103,6 @@ func (a *App) start() error {
 		a.Gateway.Start(ingress...)
 	}
 	return err
-}
-
-func (a *App) openStore() (_ persistence.Store, err error) {
-	var store *embedded.Store
-	switch {
-	case a.options.Store != nil:
-		return a.options.Store, nil
-	case a.config.Store == config.Memory:
-		store, err = embedded.OpenMemory(int64(a.config.Limits.Memory), a.options.Log)
-	default:
-		if store, err = embedded.Open(a.config.DataDir, a.options.Log); err != nil {
-			err = fmt.Errorf("data_dir: %w", err)
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	a.closers = append(a.closers, store.Close)
-	return store, nil
 }
 
 // AwaitReady returns once the gateway is ready, or says why it was not when ctx ended.

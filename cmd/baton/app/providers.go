@@ -30,7 +30,8 @@ func (a *App) destinations() (list []worker.Destination, _ error) {
 			return nil, fmt.Errorf("provider %s: %w", p.Name, err)
 		}
 		terms := commitment.ProviderTerms{NoReceipts: !valueOr(p.Receipts, true), GiveUp: p.InDoubt == config.GiveUp}
-		list = append(list, worker.Destination{Name: p.Name, Provider: provider, TPS: p.TPS, ProviderTerms: terms})
+		maxBinds := valueOr(p.SMPP, config.SMPPClient{}).MaxBinds
+		list = append(list, worker.Destination{Name: p.Name, Provider: provider, TPS: p.TPS, MaxBinds: maxBinds, ProviderTerms: terms})
 	}
 	return list, nil
 }

@@ -56,7 +56,7 @@ func (b *benchCommand) addFlags(cmd *cobra.Command) {
 	flags.DurationVar(&p.Patience, "patience", bench.DefaultPatience, "give up when nothing has happened for this long")
 	flags.BoolVar(&b.asJSON, "json", false, "print JSON")
 
-	flags.StringVar((*string)(&b.child.Store), "store", string(config.Embedded), "own gateway: embedded or memory")
+	flags.StringVar((*string)(&b.child.Store), "store", string(config.Embedded), "own gateway: embedded, memory, or the postgres:// URL of an empty database")
 	flags.StringVar(&b.child.Dir, "dir", "", "own gateway: a `directory` on the disk to measure (default: the temporary one)")
 	flags.IntVar(&b.child.Window, "carrier-window", bench.DefaultCarrierWindow, "own gateway: its window towards the simulator")
 	flags.StringVar(&b.cpuProfile, "cpu-profile", "", "own gateway: write its CPU profile to this `file`")

@@ -56,7 +56,7 @@ func serve(ctx context.Context, c config.Config, p profiles, stderr io.Writer) e
 	if err != nil {
 		return err
 	}
-	log.Info().Str("version", thisBuild().Version).Str("store", string(c.Store)).
+	log.Info().Str("version", thisBuild().Version).Str("store", c.Store.Kind()).
 		Str("http", a.HTTP).Str("smpp", a.SMPP).Str("admin", a.Admin).Msg("listening")
 	<-ctx.Done()
 	log.Info().Msg("shutting down")

@@ -38,6 +38,7 @@ The four shares are fractions of all submits, and together at most 1.`,
 	bindStatus := flags.Uint32("refuse-binds", 0, "answer every bind with this `status`, such as 0x0D")
 	flags.DurationVar(&o.Latency, "latency", 0, "wait this long before answering a submit")
 	flags.DurationVar(&o.ReceiptDelay, "receipt-delay", 0, "wait this long between the answer and the receipt")
+	flags.BoolVar(&o.SiblingReceipts, "sibling-receipts", false, "send each receipt on another bind than its submit took")
 	flags.BoolVar(&o.ReceiptFirst, "receipt-first", false, "send each receipt before its answer")
 	flags.IntVar(&o.DropEvery, "drop-every", 0, "close the link in place of answering every `n`th submit")
 	flags.Float64Var(&o.Throttled, "throttled", 0, "the `share` answered ESME_RTHROTTLED")

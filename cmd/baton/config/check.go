@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"net"
+	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
@@ -50,7 +51,9 @@ func (k *checker) require(ok bool, key Key, detail string, unless ...Key) {
 func (c Config) problems(supplied []messages.ProviderName) []finding {
 	c = c.WithDefaults()
 	k := new(checker)
-	oneOf(k, "store", c.Store, Embedded, Memory)
+	k.require(c.Store == Embedded || c.Store == Memory || c.Store.Postgres(), "store", "must be embedded or memory, or a postgres:// URL")
+	_, err := url.Parse(string(c.Store))
+	k.require(err == nil || !c.Store.Postgres(), "store", "is not a valid URL; percent-encode the special characters in its password")
 	oneOf(k, "log.level", c.Log.Level, "debug", "info", "warn", "error")
 	oneOf(k, "log.format", c.Log.Format, LogAuto, LogJSON, LogConsole)
 	k.listeners(&c)

@@ -7,6 +7,7 @@ package config
 import (
 	"cmp"
 	"net/netip"
+	"strings"
 	"time"
 
 	"github.com/baton/baton/messages"
@@ -31,7 +32,7 @@ type Config struct {
 	Routes    []Route    `yaml:"routes"`
 }
 
-// Store names a back end.
+// Store names a back end: one of the constants, or a PostgreSQL URL.
 type Store string
 
 // The stores.
@@ -39,6 +40,19 @@ const (
 	Embedded Store = "embedded"
 	Memory   Store = "memory"
 )
+
+// Postgres reports whether the store is a PostgreSQL URL.
+func (s Store) Postgres() bool {
+	return strings.HasPrefix(string(s), "postgres://") || strings.HasPrefix(string(s), "postgresql://")
+}
+
+// Kind names the store without its URL, which may hold a password.
+func (s Store) Kind() string {
+	if s.Postgres() {
+		return "postgres"
+	}
+	return string(s)
+}
 
 // Listen is a listener's host:port, or Off. Port 0 takes any free port.
 type Listen string
@@ -169,6 +183,7 @@ type SMPPClient struct {
 	SystemType      string        `yaml:"system_type,zero"`
 	Window          int           `yaml:"window" max:"10000"`
 	Transceivers    int           `yaml:"transceivers" max:"100"`
+	MaxBinds        int           `yaml:"max_binds,zero" max:"10000"` // over all nodes
 	ResponseTimeout time.Duration `yaml:"response_timeout"`
 	EnquireLink     time.Duration `yaml:"enquire_link"`
 

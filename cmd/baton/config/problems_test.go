@@ -156,7 +156,7 @@ func TestErrorsShowNoSecret(t *testing.T) {
 		account("name: a, password_hash: " + secret),
 		account("name: a, password: p, smpp_password: x" + secret),
 		account("name: a, password: p, callbacks: {secret: " + secret + "}"),
-		minimal + "store: postgres://baton:" + secret + "@db/baton",
+		minimal + "store: postgres://baton:" + secret + "/%@db/baton",
 		minimal + "limits:\n  pending: ${SECRET}",
 		minimal + "admin: " + secret,
 		provider(`smpp: {system_id: gw, address: "gw:` + secret + `@smsc.example:2775"}`),
