@@ -2,6 +2,7 @@ package test
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"net"
 	"net/http"
@@ -26,6 +27,8 @@ func TestMain(m *testing.M) {
 	if os.Getenv(asCommand) != "" {
 		os.Exit(cli.Run(context.Background(), os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 	}
+	// The tests mostly wait, so more of them run at once than there are cores, unless a flag says otherwise.
+	_ = flag.Set("test.parallel", "8")
 	// The bench's callback server leaves a goroutine asleep for 10 s after it is shut down.
 	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/valyala/fasthttp.(*workerPool).Start.func2"))
 }
@@ -87,11 +90,16 @@ func (p *process) start() *process {
 	if err := p.cmd.Start(); err != nil {
 		p.t.Fatal(err)
 	}
+	p.awaitReady()
+	return p
+}
+
+func (p *process) awaitReady() {
+	p.t.Helper()
 	eventually(p.t, "readiness", func() bool {
 		response, err := unkept.Get("http://" + p.http + "/readyz")
 		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
 	})
-	return p
 }
 
 func (p *process) signal(s syscall.Signal) {
@@ -149,7 +157,7 @@ func TestKillsLoseNothing(t *testing.T) {
 		t.Run(string(ingress), func(t *testing.T) {
 			t.Parallel()
 			l := newLoad(t, bench.Plan{Ingress: ingress, Count: count, Mixed: true, Connections: 4})
-			p := newProcess(t, "embedded", l.Carrier.Addr(), "")
+			p := newProcess(t, durableStore(t), l.Carrier.Addr(), "")
 			l.aim(p)
 			for kill := range kills {
 				l.awaitSubmits((kill + 1) * count / (kills + 2))

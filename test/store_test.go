@@ -3,6 +3,7 @@ package test
 import (
 	"context"
 	"errors"
+	"flag"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -11,6 +12,8 @@ import (
 
 	"github.com/baton/baton/persistence"
 	"github.com/baton/baton/persistence/embedded"
+	"github.com/baton/baton/persistence/postgres"
+	"github.com/baton/baton/persistence/postgres/pgtest"
 )
 
 var errDisk = errors.New("the disk is on fire")
@@ -24,10 +27,28 @@ type faultyStore struct {
 	full  atomic.Bool
 }
 
-func newFaultyStore(t *testing.T) *faultyStore {
-	store := must(embedded.OpenMemory(1<<30, zerolog.Nop()))
-	t.Cleanup(func() { _ = store.Close() })
-	return &faultyStore{Store: store}
+// onPostgres runs the single-node suites on the other store.
+var onPostgres = flag.Bool("postgres", false, "run the single-node tests on PostgreSQL")
+
+// durableStore is the value of the configuration's store key.
+func durableStore(t *testing.T) string {
+	if *onPostgres {
+		return pgtest.URL(t)
+	}
+	return "embedded"
+}
+
+func (w *world) openStore(setting string) {
+	var store persistence.Store
+	if setting == "embedded" {
+		store = must(embedded.OpenMemory(1<<30, zerolog.Nop()))
+	} else {
+		shared := must(postgres.Open(w.t.Context(), setting, w.config.Log))
+		store, w.config.Membership = shared, shared
+	}
+	w.t.Cleanup(func() { _ = store.Close() })
+	w.store = &faultyStore{Store: store}
+	w.config.Store = w.store
 }
 
 func (s *faultyStore) inject(f fault) { s.fault.Store(&f) }

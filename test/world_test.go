@@ -112,9 +112,11 @@ type carrier struct {
 	verdict func(*simulator.Submit) simulator.Verdict
 }
 
-func newCarrier(t *testing.T) *carrier {
+func newCarrier(t *testing.T) *carrier { return newCarrierWith(t, simulator.Options{}) }
+
+func newCarrierWith(t *testing.T, options simulator.Options) *carrier {
 	c := new(carrier)
-	c.Carrier = simulator.Start(listen(), simulator.Options{OnSubmit: func(s *simulator.Submit) (v simulator.Verdict) {
+	options.OnSubmit = func(s *simulator.Submit) (v simulator.Verdict) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if c.verdict != nil {
@@ -122,7 +124,8 @@ func newCarrier(t *testing.T) *carrier {
 		}
 		c.submits.add(s)
 		return v
-	}})
+	}
+	c.Carrier = simulator.Start(listen(), options)
 	t.Cleanup(c.Close)
 	return c
 }
@@ -244,15 +247,19 @@ type world struct {
 
 func newWorld(t *testing.T) *world {
 	t.Parallel()
-	w := &world{t: t, store: newFaultyStore(t), carrier: newCarrier(t), hook: newHook(t, nil), logs: new(logs)}
+	return newNode(t, "one", durableStore(t), newCarrier(t), newHook(t, nil))
+}
+
+func newNode(t *testing.T, name messages.NodeName, store string, c *carrier, h *hook) *world {
+	w := &world{t: t, carrier: c, hook: h, logs: new(logs)}
 	loopback := []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}
 	w.config = actors.Config{
-		Node:         "one",
-		Store:        w.store,
+		Node:         name,
 		Accounts:     []accounts.Account{{Name: "app", Password: "secret12", CallbackAllow: loopback}, {Name: "other", CallbackAllow: loopback}},
-		Destinations: []worker.Destination{w.carrier.destination("carrier")},
-		Log:          zerolog.New(w.logs),
+		Destinations: []worker.Destination{c.destination("carrier")},
+		Log:          zerolog.New(w.logs).With().Timestamp().Logger(),
 	}
+	w.openStore(store)
 	w.routeTo("carrier")
 	t.Cleanup(func() {
 		if w.stop(); t.Failed() {
