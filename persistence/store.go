@@ -93,5 +93,5 @@ type Cutoffs struct {
 	Messages messages.Instant
 	Events   messages.Instant // by the time of their commit
 	Claims   messages.Instant // by their expiry
-	Ledger   messages.Instant // by the block's time; a node's last block always stays
+	Ledger   messages.Instant // by the block's time; a node's last block stays for as long as the node is remembered
 }

@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package test holds the suites that run a whole gateway.
 package test
 

@@ -40,7 +40,7 @@ func (s *Store) Renew(ctx context.Context, lease messages.Lease, presence []byte
 
 // Members implements persistence.Membership.
 func (s *Store) Members(ctx context.Context) ([]persistence.Member, error) {
-	return s.members(ctx, lookUps, `
+	return s.members(ctx, scans, `
 		select array_agg(name), array_agg(epoch), array_agg(since), array_agg(expires - baton.clock()), array_agg(presence)
 		from baton.nodes where epoch is not null`)
 }

@@ -3,6 +3,7 @@ package storetest
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -12,6 +13,16 @@ import (
 )
 
 var commitCases = []contractCase{
+	{"rows of every size around a database page are stored", func(c *client) {
+		for size := 7800; size < 8200; size += 4 {
+			m, event := c.message(), c.event(account)
+			m.Reference, event.Reference = strings.Repeat("r", size), strings.Repeat("r", size)
+			batch := c.batch(admit(m), tell(event))
+			batch.Block = c.last.Next(c.now, make([]byte, size))
+			c.send(batch)
+			same(c, "the message", c.find(m), []*messages.Message{m})
+		}
+	}},
 	{"a new store is empty and has room", newStore},
 	{"a later epoch fences the earlier", fencing},
 	{"Acquire returns the last block", lastBlock},

@@ -35,6 +35,8 @@ create table baton.nodes (
     presence bytea
 ) with (fillfactor = 20, vacuum_truncate = false);
 
+-- Rows stay whole nearly up to a page, which is cheaper than TOAST. The margin is needed: the server
+-- underestimates a row that holds arrays, and refuses one that then does not fit.
 create table baton.ledger (
     number   bigint not null,
     at       bigint not null,
@@ -45,7 +47,7 @@ create table baton.ledger (
     cursors  bigint[], -- and the first cursor of each
     entries  bytea,
     primary key (node, number)
-) with (toast_tuple_target = 8160, autovacuum_vacuum_scale_factor = 0.05, vacuum_truncate = false);
+) with (toast_tuple_target = 7680, autovacuum_vacuum_scale_factor = 0.05, vacuum_truncate = false);
 alter table baton.ledger alter entries set storage external;
 
 -- A place is 8 bytes of the queue name's SHA-256, the due time and the id, and sorts in that order.
@@ -90,7 +92,7 @@ create table baton.events (
     account bytea not null,
     block   bytea not null,
     primary key (account, last)
-) with (toast_tuple_target = 8160, autovacuum_vacuum_scale_factor = 0.05, vacuum_truncate = false);
+) with (toast_tuple_target = 7680, autovacuum_vacuum_scale_factor = 0.05, vacuum_truncate = false);
 
 create table baton.claims (
     key     uuid primary key, -- 16 bytes of its SHA-256
