@@ -86,7 +86,7 @@ func (c *coordinator) admit(ctx *supervision.Context) {
 	}
 	c.lobby.leave(len(turn))
 	if len(w.units) > 0 {
-		c.Journal.Write(&journal.Write{Author: persistence.ByCoordinator, Units: w.units, Refusable: true, Done: func(r journal.Result) {
+		c.Journal.Write(&journal.Write{Author: persistence.ByCoordinator, Units: w.units, Admission: true, Done: func(r journal.Result) {
 			// The clients are answered from here, so that they are even if this life has ended.
 			w.dropped = r.Dropped
 			ctx.Tell(w)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/baton/baton/actors/cluster"
@@ -13,6 +14,7 @@ import (
 )
 
 const (
+	rideWithin   = time.Millisecond
 	stalledAfter = 3 * time.Second // admission is refused from here on
 	storeTimeout = 10 * time.Second
 	firstRetry   = 20 * time.Millisecond
@@ -25,6 +27,7 @@ type (
 	surveyWanted struct{}
 	tick         struct{}
 	retry        struct{}
+	rideOver     struct{}
 
 	// stepped ends a call to the store. then is what to do about it, if it succeeded.
 	stepped struct {
@@ -41,15 +44,16 @@ type actor struct {
 	node  *cluster.Node
 	to    *Subscribers
 
-	ticker, retrier *supervision.Alarm
-	busySince       time.Time // zero when idle
-	failures        int
-	failure, full   error
-	surveying       bool
+	ticker, retrier, rider *supervision.Alarm
+	admittedAt             time.Time // when a commit last took an admission
+	busySince              time.Time // zero when idle
+	failures               int
+	failure, full          error
+	surveying              bool
 }
 
 func (a *actor) Start(ctx *supervision.Context) {
-	a.ticker, a.retrier = ctx.NewAlarm(tick{}), ctx.NewAlarm(retry{})
+	a.ticker, a.retrier, a.rider = ctx.NewAlarm(tick{}), ctx.NewAlarm(retry{}), ctx.NewAlarm(rideOver{})
 	a.Receive(ctx, tick{})
 }
 
@@ -101,12 +105,27 @@ func (a *actor) advance(ctx *supervision.Context) bool {
 	case len(a.reads) > 0:
 		a.read(ctx)
 	case len(a.waiting) > 0:
-		a.gather(messages.At(time.Now()))
+		now := time.Now()
+		if wait := a.rideAlong(now); wait > 0 {
+			a.rider.After(wait)
+			return false
+		}
+		a.gather(messages.At(now))
 	default:
 		ctx.Hold(0)
 		return false
 	}
 	return true
+}
+
+// rideAlong says how long the waiting work should hold on for an admission to share a commit with.
+// No admission waits. But when one has just gone, the next is likely near, and sharing halves the fsyncs.
+func (a *actor) rideAlong(now time.Time) time.Duration {
+	if slices.ContainsFunc(a.waiting, func(j job) bool { return j.write != nil && j.write.Admission }) {
+		a.admittedAt = now
+		return 0
+	}
+	return rideWithin - now.Sub(a.admittedAt)
 }
 
 func (a *actor) step(ctx *supervision.Context, call func(context.Context) (then func(), err error)) {

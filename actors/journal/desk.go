@@ -124,10 +124,10 @@ func (w *progress) forgetUndecided() {
 	w.dropped = slices.DeleteFunc(w.dropped, func(unit int) bool { return unit >= w.next })
 }
 
-// refuse removes the refusable writes that no commit has begun on.
+// refuse removes the admissions that no commit has begun on.
 func (d *desk) refuse() (refused []*Write) {
 	d.waiting = slices.DeleteFunc(d.waiting, func(j job) bool {
-		out := j.write != nil && j.write.Refusable && j.write.next == 0
+		out := j.write != nil && j.write.Admission && j.write.next == 0
 		if out {
 			refused = append(refused, j.write.Write)
 		}

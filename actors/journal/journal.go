@@ -20,7 +20,7 @@ import (
 type Write struct {
 	Author    persistence.Author
 	Units     []persistence.Unit
-	Refusable bool // while the store fails, it is refused instead of waiting
+	Admission bool // a client is waiting: it is never held back, and while the store fails it is refused
 
 	// Done runs on the journal, after the commit's Moved and Posted have been sent. It must not block.
 	Done func(Result)
