@@ -16,6 +16,7 @@ import (
 	"github.com/baton/baton/actors/commitment"
 	"github.com/baton/baton/actors/coordinator"
 	"github.com/baton/baton/actors/gate"
+	"github.com/baton/baton/actors/inbound"
 	"github.com/baton/baton/actors/journal"
 	"github.com/baton/baton/actors/readiness"
 	"github.com/baton/baton/actors/receiptreturn"
@@ -35,11 +36,9 @@ const (
 	DefaultKeepMessages                        = 7 * 24 * time.Hour
 	DefaultKeepEvents                          = 72 * time.Hour
 	DefaultReceiptGrace                        = 24 * time.Hour
+	DefaultGatherFor                           = 30 * time.Second
 	DefaultOutboxExpiry                        = 48 * time.Hour
 )
-
-// ErrCursorGone is returned by Events for a cursor that the stream cannot resume from without a gap.
-var ErrCursorGone = persistence.ErrCursorGone
 
 // Config is everything that the actors need.
 type Config struct {
@@ -48,12 +47,15 @@ type Config struct {
 	Membership   persistence.Membership // set when other nodes share the store
 	Accounts     []accounts.Account
 	Destinations []worker.Destination
+	Matching     map[messages.ProviderName]batcher.Matching
 	Routes       []routing.Rule
+	Inbound      []inbound.Rule
 	Limits       gate.Limits
 	Filters      []gate.Filter
 	Retention    retention.Periods
 	KeepText     bool          // finished messages keep their content
 	ReceiptGrace time.Duration // how long past a message's validity its receipt is awaited
+	GatherFor    time.Duration // how long the pieces of a long message wait for each other
 	OutboxExpiry time.Duration // how long a callback or SMPP receipt is tried
 	Log          zerolog.Logger
 }
@@ -65,6 +67,7 @@ func (c Config) withDefaults() Config {
 	c.Retention.Messages = cmp.Or(c.Retention.Messages, DefaultKeepMessages)
 	c.Retention.Events = cmp.Or(c.Retention.Events, DefaultKeepEvents)
 	c.ReceiptGrace = cmp.Or(c.ReceiptGrace, DefaultReceiptGrace)
+	c.GatherFor = cmp.Or(c.GatherFor, DefaultGatherFor)
 	c.OutboxExpiry = cmp.Or(c.OutboxExpiry, DefaultOutboxExpiry)
 	return c
 }
@@ -74,6 +77,10 @@ type Gateway struct {
 	config    Config
 	node      *cluster.Node
 	accounts  *accounts.Directory
+	gate      *gate.Gate
+	terms     *commitment.Terms
+	providers []ProviderStatus
+	began     time.Time
 	receivers receiptreturn.Receivers
 	leaving   atomic.Bool // readiness is off
 	closed    atomic.Bool // admission is off
@@ -90,27 +97,31 @@ type Gateway struct {
 // New wires the actors. Nothing runs until Start.
 func New(config Config) *Gateway {
 	c := config.withDefaults()
-	g := &Gateway{config: c, accounts: accounts.NewDirectory(c.Accounts), started: make(chan struct{})}
+	g := &Gateway{config: c, accounts: accounts.NewDirectory(c.Accounts), began: time.Now(), started: make(chan struct{})}
 	g.node = cluster.NewNode(c.Node, c.Membership, g.receivers.Accounts)
 	g.journal = journal.New(c.Store, g.node, &g.subscribers)
 
-	terms := &commitment.Terms{
-		Node: c.Node, KeepText: c.KeepText, ReceiptGrace: c.ReceiptGrace, Providers: map[messages.ProviderName]commitment.ProviderTerms{},
+	g.gate = &gate.Gate{Accounts: g.accounts, Routes: routing.NewTable(c.Routes), Limits: c.Limits, Filters: c.Filters}
+	g.terms = &commitment.Terms{
+		Node: c.Node, KeepText: c.KeepText, ReceiptGrace: c.ReceiptGrace, GatherFor: c.GatherFor,
+		Providers: map[messages.ProviderName]commitment.ProviderTerms{},
 	}
 	peers, workers := new(worker.Peers), map[messages.ProviderName]*supervision.Ref{}
 	for _, d := range c.Destinations {
-		terms.Providers[d.Name], workers[d.Name] = d.ProviderTerms, worker.New(d, g.node, peers)
-		g.workers = append(g.workers, workers[d.Name])
+		traffic := new(worker.Traffic)
+		g.terms.Providers[d.Name], workers[d.Name] = d.ProviderTerms, worker.New(d, g.node, traffic, peers)
+		g.workers, g.providers = append(g.workers, workers[d.Name]), append(g.providers, ProviderStatus{Name: d.Name, Traffic: traffic})
 	}
-	peers.Coordinator = coordinator.New(&coordinator.Config{
-		Gate:  &gate.Gate{Accounts: g.accounts, Routes: routing.NewTable(c.Routes), Limits: c.Limits, Filters: c.Filters},
-		Terms: terms, Journal: g.journal, Workers: workers, Closed: &g.closed,
+	peers.Coordinator = coordinator.New(&coordinator.Config{Gate: g.gate, Terms: g.terms, Journal: g.journal, Workers: workers, Closed: &g.closed})
+	peers.Batcher = batcher.New(&batcher.Config{
+		Terms: g.terms, Journal: g.journal, Workers: workers,
+		Providers: c.Matching, Inbound: inbound.NewTable(c.Inbound), KeepUnmatched: c.Retention.Messages,
 	})
-	peers.Batcher = batcher.New(&batcher.Config{Terms: terms, Journal: g.journal, Workers: workers, KeepUnmatched: c.Retention.Messages})
 	g.subscribers = journal.Subscribers{
 		Coordinator: peers.Coordinator, Batcher: peers.Batcher,
 		ReceiptReturn: receiptreturn.New(&receiptreturn.Config{
-			Journal: g.journal, Node: g.node, Accounts: g.accounts, Receivers: &g.receivers, Expiry: c.OutboxExpiry,
+			Journal: g.journal, Node: g.node, Accounts: g.accounts, AccountCount: len(c.Accounts),
+			Receivers: &g.receivers, Expiry: c.OutboxExpiry, Submit: g.submitOne,
 		}),
 	}
 	return g
@@ -142,6 +153,7 @@ func (g *Gateway) Shutdown(delay, timeout time.Duration) {
 	g.leaving.Store(true)
 	time.Sleep(delay)
 	g.closed.Store(true)
+	g.drain(drainStep, g.subscribers.Coordinator)
 	g.drain(timeout, g.workers...)
 	g.drain(drainStep, g.subscribers.ReceiptReturn)
 	g.drain(drainStep, g.ingress...)
@@ -201,23 +213,7 @@ func (g *Gateway) Attach(account messages.AccountName, r receiptreturn.Receiver)
 	}
 }
 
-// readWithin bounds a client's wait for a store that has stalled.
-const readWithin = 5 * time.Second
-
-// Message returns a live or finished message of any account, or nil.
-func (g *Gateway) Message(ctx context.Context, id messages.SourceID) (*messages.Message, error) {
-	ctx, cancel := context.WithTimeout(ctx, readWithin)
-	defer cancel()
-	found, err := g.config.Store.Messages(ctx, []messages.SourceID{id})
-	if err != nil {
-		return nil, err
-	}
-	return found[0], nil
-}
-
-// Events returns an account's events after a cursor, oldest first.
-func (g *Gateway) Events(ctx context.Context, account messages.AccountName, after messages.Cursor, limit int) ([]messages.Event, error) {
-	ctx, cancel := context.WithTimeout(ctx, readWithin)
-	defer cancel()
-	return g.config.Store.Events(ctx, account, after, limit)
+// Seat takes one of the binds that an account may have over all nodes, until leave is called.
+func (g *Gateway) Seat(account messages.AccountName, limit int) (leave func(), ok bool) {
+	return g.node.Seat(account, limit)
 }

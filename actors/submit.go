@@ -95,6 +95,14 @@ func (g *Gateway) Submit(ctx context.Context, requests []*messages.Request, idem
 	return s.decisions, nil
 }
 
+func (g *Gateway) submitOne(ctx context.Context, r *messages.Request, idempotencyKey string) error {
+	decisions, err := g.Submit(ctx, []*messages.Request{r}, idempotencyKey)
+	if err == nil && decisions[0].Refusal != nil {
+		return decisions[0].Refusal
+	}
+	return err
+}
+
 type submission struct {
 	requests  []*messages.Request
 	keys      []messages.IdempotencyKey

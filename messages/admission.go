@@ -19,6 +19,7 @@ type IdempotencyKey struct {
 // Decision is the gateway's answer to one request.
 type Decision struct {
 	ID       SourceID
+	ShortID  string // if the request has an IDFormat
 	Segments int
 	Refusal  *Refusal // nil when the message is on disk
 }
@@ -46,6 +47,8 @@ const (
 	NoRoute     RefusalCode = "no_route"
 	QueueFull   RefusalCode = "queue_full"
 	Unavailable RefusalCode = "unavailable" // the store is failing, or the gateway is shutting down
+	NotFound    RefusalCode = "not_found"
+	TooLate     RefusalCode = "too_late" // the message can no longer be changed
 	KeyReused   RefusalCode = "idempotency_key_reused"
 )
 

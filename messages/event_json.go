@@ -5,10 +5,15 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/baton/baton/messages/text"
 )
 
 // MarshalJSONTo writes the event as clients see it, in callbacks and in the stream alike.
 func (e *Event) MarshalJSONTo(enc *jsontext.Encoder) error {
+	if e.Type == InboundEvent {
+		return e.marshalInbound(enc)
+	}
 	return json.MarshalEncode(enc, &struct {
 		Type      string    `json:"type"`
 		EventID   string    `json:"event_id"`
@@ -25,5 +30,31 @@ func (e *Event) MarshalJSONTo(enc *jsontext.Encoder) error {
 	}{
 		"receipt", e.ID.String(), e.Cursor.String(), e.At.Time(), e.Message.String(), e.State.String(),
 		e.From.String(), e.To.String(), e.Segments, e.Reference, e.Reason.String(), e.Code,
-	}, jsontext.AllowInvalidUTF8(true)) // an SMPP client's address may be in any character set
+	}, anyCharacterSet)
+}
+
+// anyCharacterSet is for addresses that came over SMPP.
+var anyCharacterSet = jsontext.AllowInvalidUTF8(true)
+
+func (e *Event) marshalInbound(enc *jsontext.Encoder) error {
+	words, data := e.Text, ""
+	if e.Alphabet == text.Binary {
+		words, data = "", e.Text
+	}
+	return json.MarshalEncode(enc, &struct {
+		Type       string    `json:"type"`
+		EventID    string    `json:"event_id"`
+		Cursor     string    `json:"cursor"`
+		At         time.Time `json:"at"`
+		From       string    `json:"from"`
+		To         string    `json:"to"`
+		Text       string    `json:"text"`
+		Data       string    `json:"data,omitempty"`
+		Encoding   string    `json:"encoding"`
+		Parts      int       `json:"parts"`
+		Incomplete bool      `json:"incomplete,omitzero"`
+	}{
+		"inbound", e.ID.String(), e.Cursor.String(), e.At.Time(), e.From.String(), e.To.String(),
+		words, data, e.Alphabet.String(), e.Segments, e.Incomplete,
+	}, anyCharacterSet)
 }

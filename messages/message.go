@@ -8,18 +8,20 @@ import "strings"
 type Message struct {
 	*Request
 	ID        SourceID
+	ShortID   string // what the client knows it by, if it asked for an IDFormat
 	Version   uint32 // counts commits, from 1
 	Segments  int    // parts, as counted at admission
 	ConcatRef uint16 // kept, so that a part sent again still joins the others
 	ExpiresAt Instant
 
-	State  State
-	Reason Reason
-	Code   string // the carrier's error, from a refusal or a receipt
+	State   State
+	Reason  Reason
+	Code    string // the carrier's error, from a refusal or a receipt
+	Receipt string // the latest one's Raw
 
 	Stage    Stage
-	Place    Place   // while Pending or Routed
-	Deadline Instant // while Pending or Awaiting: when waiting ends
+	Place    Place   // while Pending or Routed, and for a client's piece while Gathering
+	Deadline Instant // while Gathering, Pending or Awaiting: when waiting ends
 
 	Route     Route        // the providers that are left
 	Provider  ProviderName // of the latest selection
@@ -27,6 +29,9 @@ type Message struct {
 	Tries     Tries
 	Parts     []Part // empty until the provider takes one
 	Buffered  bool   // an intermediate receipt has come
+
+	Riders []*Message // the later pieces of a client's long message, as they are stored
+	Leader SourceID   // while Riding
 
 	Attempts []Attempt
 	History  []Transition
@@ -55,6 +60,7 @@ type Tries struct {
 type Part struct {
 	State     State // zero until the carrier takes it, then Sent, then as its receipt says
 	CarrierID string
+	Code      string
 }
 
 // Attempt is one provider's turn with a message.
@@ -72,6 +78,9 @@ type Transition struct {
 	Reason Reason
 }
 
+// Inbound reports whether it is a piece of a handset's message, which belongs to no account until it is whole.
+func (m *Message) Inbound() bool { return m.Account == "" }
+
 // Final reports whether the message has reached its one final state.
 func (m *Message) Final() bool { return m.Stage == Finished }
 
@@ -87,7 +96,7 @@ func (m *Message) Position() Position { return Position{m.Place.Due, m.ID} }
 // PartlySent reports whether the provider has taken any part, which ties the rest to it.
 func (m *Message) PartlySent() bool { return len(m.Parts) > 0 }
 
-// CarrierKey finds the messages that a receipt may be for.
+// CarrierKey finds the messages that a receipt may be for, or the pieces of a long one.
 type CarrierKey struct {
 	Provider ProviderName
 	ID       string
@@ -103,6 +112,9 @@ func KeyFor(provider ProviderName, carrierID string) CarrierKey {
 func (m *Message) CarrierKeys() []CarrierKey {
 	if m.Final() {
 		return nil
+	}
+	if m.Stage == Gathering {
+		return []CarrierKey{m.GatherKey()}
 	}
 	var keys []CarrierKey
 	for _, p := range m.Parts {

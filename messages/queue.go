@@ -41,6 +41,7 @@ type QueueKind string
 
 // The kinds of queue.
 const (
+	GatheringQueue QueueKind = "gathering" // clients' pieces; it is only counted
 	PendingQueue   QueueKind = "pending"   // messages in order of arrival
 	DeferredQueue  QueueKind = "deferred"  // messages scheduled, or to be tried again; apart, so that no backlog stands before them
 	RoutedQueue    QueueKind = "routed"    // messages with a worker
@@ -48,6 +49,7 @@ const (
 	DeliverQueue   QueueKind = "deliver"   // notices for an account's SMPP binds
 	ParkedQueue    QueueKind = "parked"    // receipts that may have overtaken their answer
 	UnmatchedQueue QueueKind = "unmatched" // receipts that matched nothing
+	UnclaimedQueue QueueKind = "unclaimed" // inbound messages that no account takes
 )
 
 // Queue is the meaning of a QueueName. Only the node that it names adds rows to a queue.
@@ -101,5 +103,5 @@ func (n QueueName) Parse() Queue {
 
 // HoldsMessages reports whether the kind's rows count against the pending limits.
 func (k QueueKind) HoldsMessages() bool {
-	return k == PendingQueue || k == DeferredQueue || k == RoutedQueue
+	return k == GatheringQueue || k == PendingQueue || k == DeferredQueue || k == RoutedQueue
 }

@@ -44,6 +44,7 @@ func (m *Message) fields(c *codec) {
 	list(c, 16, &m.Parts, func(p *Part) {
 		number(c, 1, &p.State)
 		str(c, 2, &p.CarrierID)
+		str(c, 3, &p.Code)
 	})
 	number(c, 17, &m.ConcatRef)
 	number(c, 18, &m.Reason)
@@ -53,6 +54,17 @@ func (m *Message) fields(c *codec) {
 	number(c, 22, &m.Tries.Resends)
 	flag(c, 23, &m.Buffered)
 	nested(c, 24, func() { m.Request.fields(c) })
+	str(c, 25, &m.ShortID)
+	str(c, 26, &m.Receipt)
+	list(c, 27, &m.Riders, func(rider **Message) {
+		if c.reading {
+			*rider = &Message{Request: new(Request)}
+		}
+		(*rider).fields(c)
+	})
+	if c.reading || m.Leader != (SourceID{}) {
+		array(c, 28, m.Leader[:])
+	}
 }
 
 // AppendRecord appends the request as it is stored. Equal requests give equal bytes.
@@ -74,6 +86,8 @@ func (r *Request) fields(c *codec) {
 	number(c, 9, &r.Priority)
 	number(c, 10, &r.SendAt)
 	number(c, 11, &r.Validity)
+	str(c, 12, &r.Label)
+	number(c, 13, &r.IDFormat)
 }
 
 func (a *Address) fields(c *codec) {
@@ -95,6 +109,9 @@ func (t *Content) fields(c *codec) {
 	number(c, 9, &t.ProtocolID)
 	number(c, 10, &t.PriorityFlag)
 	str(c, 11, &t.ServiceType)
+	number(c, 12, &t.Piece.Ref)
+	number(c, 13, &t.Piece.Index)
+	number(c, 14, &t.Piece.Of)
 }
 
 // AppendEvent appends one event to a block of events of one account, with consecutive cursors.
@@ -129,6 +146,11 @@ func (e *Event) fields(c *codec) {
 	number(c, 10, &e.State)
 	number(c, 11, &e.Reason)
 	str(c, 12, &e.Code)
+	number(c, 13, &e.Type)
+	str(c, 14, &e.ShortID)
+	number(c, 15, &e.Alphabet)
+	str(c, 16, &e.Text)
+	flag(c, 17, &e.Incomplete)
 }
 
 // AppendRecord appends the notice as it is stored, without its id, its place and its event's cursor.
@@ -158,4 +180,14 @@ func (n *Notice) fields(c *codec) {
 	number(c, 10, &n.Receipt.State)
 	str(c, 11, &n.Receipt.Code)
 	str(c, 12, &n.Receipt.Raw)
+	str(c, 13, &n.Receipt.From)
+	number(c, 14, &n.Mismatch)
+	if c.reading || n.Content != nil {
+		nested(c, 15, func() {
+			if c.reading {
+				n.Content = new(Content)
+			}
+			n.Content.fields(c)
+		})
+	}
 }

@@ -19,17 +19,24 @@ type filler struct {
 	t *testing.T
 	*rand.Rand
 	zeros float64 // the chance of leaving a field alone
+	rider bool    // it is filling one, which has no riders of its own
 }
 
 func filled[T any](t *testing.T, seed uint64) *T {
 	value := new(T)
-	filler{t, rand.New(rand.NewPCG(seed, 0)), float64(seed%3) / 4}.fill(reflect.ValueOf(value).Elem())
+	filler{t, rand.New(rand.NewPCG(seed, 0)), float64(seed%3) / 4, false}.fill(reflect.ValueOf(value).Elem())
 	return value
 }
 
 func (f filler) fill(v reflect.Value) {
 	if kind := v.Kind(); kind != reflect.Pointer && kind != reflect.Struct && f.Float64() < f.zeros {
 		return
+	}
+	if v.Type() == reflect.TypeFor[[]*Message]() {
+		if f.rider {
+			return
+		}
+		f.rider = true
 	}
 	switch kind := v.Kind(); {
 	case kind == reflect.Pointer:

@@ -1,6 +1,7 @@
 package messages
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/baton/baton/messages/text"
@@ -13,9 +14,28 @@ type Request struct {
 	Content   Content
 	Return    Return
 	Reference string
+	Label     string // Kannel's smsc, for routes to match
+	IDFormat  IDFormat
 	Priority  Priority
 	SendAt    Instant       // zero is at once
 	Validity  time.Duration // from SendAt or admission; zero is the default
+}
+
+// IDFormat is how a client wants its ids. The numbers are stored.
+type IDFormat uint8
+
+// The formats. Zero is the UUID; the others fit a signed 32-bit integer, and SMPP 3.3's message_id when in hex.
+const (
+	DecimalID IDFormat = 1
+	HexID     IDFormat = 2
+)
+
+// Spell writes a short id.
+func (f IDFormat) Spell(n uint32) string {
+	if f == HexID {
+		return strconv.FormatUint(uint64(n), 16)
+	}
+	return strconv.FormatUint(uint64(n), 10)
 }
 
 // Priority runs from 0 to MaxPriority, which goes first.
@@ -30,7 +50,8 @@ type Content struct {
 	Data     []byte // in Alphabet, without the header
 	UDH      []byte // with its length octet
 	TLVs     []byte // as on the wire, in order
-	Verbatim bool   // from an SMPP client: one submit_sm, never split
+	Verbatim bool   // it came in one PDU, and leaves as it is unless the provider is configured otherwise
+	Piece    Piece  // what its UDH or its SAR parameters say of it
 	Payload  bool   // UDH and Data came in message_payload, and leave that way
 
 	DataCoding   byte
@@ -58,7 +79,7 @@ func (c *Content) Parts() int {
 type Return struct {
 	Via Channel
 	On  Occasion // a mask
-	URL string   // for ViaCallback, and as a template for ViaDLRURL
+	URL string   // for ViaCallback, and as a template for Kannel's channels
 }
 
 // Channel is a way back to the client. The numbers are stored.
@@ -69,7 +90,13 @@ const (
 	ViaCallback Channel = 1 // a JSON POST
 	ViaDLRURL   Channel = 2 // Kannel's GET
 	ViaSMPP     Channel = 3 // deliver_sm
+
+	ViaGetURL      Channel = 4 // Kannel's GET, for an inbound message
+	ViaGetURLReply Channel = 5 // the same, and the answer's body goes back to the handset
 )
+
+// OverHTTP reports whether the channel needs a URL.
+func (c Channel) OverHTTP() bool { return c != 0 && c != ViaSMPP }
 
 // Occasion is a moment that a client can ask to hear of. The low bits are Kannel's dlr-mask.
 type Occasion uint8

@@ -48,9 +48,14 @@ const (
 	Routed   Stage = 2 // with a provider's worker, and so possibly on the wire
 	Awaiting Stage = 3 // taken by the carrier, with the DLR batcher
 	Finished Stage = 4 // in the archive
+
+	Gathering Stage = 5 // a piece of a long message, with the DLR batcher until the others come
+	Riding    Stage = 6 // a piece that goes wherever its Leader goes
 )
 
-func (s Stage) String() string { return nameOf(s, "pending", "routed", "awaiting", "finished") }
+func (s Stage) String() string {
+	return nameOf(s, "pending", "routed", "awaiting", "finished", "gathering", "riding")
+}
 
 // nameOf names the constants of a type that counts from 1. Zero has the empty name.
 func nameOf[T ~uint8](v T, names ...string) string {

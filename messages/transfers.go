@@ -51,6 +51,7 @@ type Handoff struct {
 	Batcher  Generation
 	Answers  []Answer
 	Receipts []Receipt
+	Inbound  []Inbound
 }
 
 // HandedOver tells a worker that a handoff is on disk.

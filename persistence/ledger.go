@@ -45,6 +45,7 @@ const (
 	ByCoordinator   Author = 1
 	ByBatcher       Author = 2
 	ByReceiptReturn Author = 3
+	ByClient        Author = 4
 )
 
 // AppendEntry records one message's transition: the index of its unit as a varint, the author, the id,

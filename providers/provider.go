@@ -9,7 +9,6 @@ import (
 	"errors"
 
 	"github.com/baton/baton/messages"
-	"github.com/baton/baton/messages/text"
 )
 
 // ErrCredentials is wrapped by Connect when the carrier refused the login. The gateway then waits longer.
@@ -25,7 +24,9 @@ type Provider interface {
 	Connect(ctx context.Context, index int) (Link, error)
 
 	// Split cuts a message into the parts that this carrier takes, the same way each time.
-	Split(m *messages.Message) []text.Segment
+	// A client's long message comes as its Pieces; if as many parts are returned, each stands for its piece.
+	// With no parts, the carrier cannot take the message, which goes to the route's next provider.
+	Split(m *messages.Message) []messages.Content
 }
 
 // Link is one open connection. Submit and Acknowledge never block, and do nothing once the link is closed.
@@ -34,9 +35,10 @@ type Link interface {
 	Window() int
 
 	// Submit sends one part. Each gets one Result, unless Serve returns first.
+	// One that was reported InDoubt may later be reported Accepted, if its answer comes after all.
 	Submit(Submission)
 
-	// Acknowledge tells the carrier that these receipts are on disk.
+	// Acknowledge tells the carrier that these receipts and inbound messages are on disk.
 	Acknowledge([]Ticket)
 
 	// Serve reports what the carrier says, one call at a time, until the link fails or ctx ends.
@@ -48,14 +50,14 @@ type Link interface {
 // Token pairs a Result with its Submission.
 type Token uint64
 
-// Ticket pairs an acknowledgement with its receipt.
+// Ticket pairs an acknowledgement with its receipt or inbound message.
 type Ticket uint64
 
 // Submission is one part of a message.
 type Submission struct {
 	Token       Token
 	Message     *messages.Message
-	Segment     text.Segment
+	Content     *messages.Content // one of those that Split returned
 	WantReceipt bool
 	Now         messages.Instant // for what remains of the validity
 }
@@ -64,7 +66,8 @@ type Submission struct {
 type Report struct {
 	Results  []Result
 	Receipts []messages.Receipt // the gateway fills in Provider
-	Tickets  []Ticket           // one for each receipt
+	Inbound  []messages.Inbound // the gateway fills in ID and Provider
+	Tickets  []Ticket           // acknowledged together, once all of those are on disk
 }
 
 // Result is the carrier's answer to a Submission.

@@ -35,6 +35,7 @@ var libraries = map[string]string{
 	"github.com/standard-webhooks/standard-webhooks/libraries": "webhooks",
 	"github.com/valyala/fasthttp":                              "fasthttp",
 	"golang.org/x/crypto":                                      "x/crypto",
+	"golang.org/x/net":                                         "x/net",
 	"golang.org/x/sync":                                        "x/sync",
 	"golang.org/x/sys":                                         "x/sys",
 	"golang.org/x/term":                                        "x/term",
@@ -45,28 +46,29 @@ var libraries = map[string]string{
 
 // allowed is every package, and all that its code imports beside the standard library. Tests may import anything.
 var allowed = map[string]string{
-	"actors":               "actors/accounts actors/batcher actors/cluster actors/commitment actors/coordinator actors/gate actors/journal actors/readiness actors/receiptreturn actors/retention actors/routing actors/supervision actors/worker messages persistence zerolog",
+	"actors":               "actors/accounts actors/batcher actors/cluster actors/commitment actors/coordinator actors/gate actors/inbound actors/journal actors/readiness actors/receiptreturn actors/retention actors/routing actors/supervision actors/worker messages persistence zerolog",
 	"actors/accounts":      "messages x/crypto",
-	"actors/batcher":       "actors/commitment actors/journal actors/supervision messages persistence uuid",
+	"actors/batcher":       "actors/commitment actors/inbound actors/journal actors/supervision messages persistence uuid",
 	"actors/callbackurl":   "",
 	"actors/cluster":       "actors/supervision json messages persistence",
 	"actors/commitment":    "actors/callbackurl messages persistence",
 	"actors/coordinator":   "actors/commitment actors/gate actors/journal actors/paging actors/routing actors/supervision messages persistence uuid",
 	"actors/gate":          "actors/accounts actors/callbackurl actors/routing messages messages/text",
+	"actors/inbound":       "actors/commitment actors/routing messages persistence",
 	"actors/journal":       "actors/cluster actors/supervision messages persistence",
 	"actors/paging":        "messages",
 	"actors/readiness":     "actors/supervision",
-	"actors/receiptreturn": "actors/accounts actors/callbackurl actors/cluster actors/journal actors/paging actors/supervision fasthttp gosmpp json messages persistence webhooks zerolog",
+	"actors/receiptreturn": "actors/accounts actors/callbackurl actors/cluster actors/journal actors/paging actors/supervision fasthttp gosmpp json messages messages/text persistence webhooks x/net zerolog",
 	"actors/retention":     "actors/supervision messages persistence",
 	"actors/routing":       "messages",
 	"actors/supervision":   "messages protoactor zerolog",
-	"actors/worker":        "actors/cluster actors/commitment actors/supervision messages messages/text providers",
+	"actors/worker":        "actors/cluster actors/commitment actors/supervision messages providers uuid",
 
 	"cmd/baton":        "cmd/baton/cli",
-	"cmd/baton/app":    "actors actors/accounts actors/commitment actors/gate actors/retention actors/routing actors/supervision actors/worker cmd/baton/config flock ingress/admin ingress/httpapi ingress/kannel ingress/smppserver messages persistence persistence/embedded persistence/postgres providers providers/simulator providers/smppclient zerolog",
+	"cmd/baton/app":    "actors actors/accounts actors/batcher actors/commitment actors/gate actors/inbound actors/retention actors/routing actors/supervision actors/worker cmd/baton/config flock ingress/admin ingress/httpapi ingress/kannel ingress/smppserver messages persistence persistence/embedded persistence/postgres providers providers/simulator providers/smppclient zerolog",
 	"cmd/baton/bench":  "cmd/baton/config fasthttp gosmpp json messages messages/smpp messages/text providers/simulator",
 	"cmd/baton/cli":    "cmd/baton/app cmd/baton/bench cmd/baton/config cobra isatty json messages messages/smpp providers/simulator x/crypto x/term zerolog",
-	"cmd/baton/config": "messages providers x/crypto x/text yaml",
+	"cmd/baton/config": "actors/callbackurl actors/inbound messages providers x/crypto x/text yaml",
 
 	"ingress/admin":      "actors actors/supervision echo ingress/listener ingress/schema messages zerolog",
 	"ingress/httpapi":    "actors actors/supervision echo ingress/listener ingress/schema json messages zerolog",
@@ -85,7 +87,7 @@ var allowed = map[string]string{
 	"persistence/postgres/pgtest": "pgx",
 	"persistence/storetest":       "messages persistence rapid x/sync",
 
-	"providers":            "messages messages/text",
+	"providers":            "messages",
 	"providers/simulator":  "gosmpp messages messages/smpp",
 	"providers/smppclient": "gosmpp messages messages/smpp messages/text providers zerolog",
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/baton/baton/actors/gate"
 	"github.com/baton/baton/messages"
-	"github.com/baton/baton/messages/text"
 	"github.com/baton/baton/persistence"
 	"github.com/baton/baton/providers"
 	"github.com/baton/baton/providers/simulator"
@@ -194,7 +193,7 @@ type fragile struct {
 	poison string
 }
 
-func (f fragile) Split(m *messages.Message) []text.Segment {
+func (f fragile) Split(m *messages.Message) []messages.Content {
 	if m.To.Value == f.poison {
 		panic("poison")
 	}

@@ -1,5 +1,6 @@
 // Package batcher is the DLR batcher. It commits carriers' answers, matches receipts to messages,
-// and holds each sent message until a receipt or its deadline makes it final.
+// and holds each sent message until a receipt or its deadline makes it final. It also stores inbound
+// messages, and joins the pieces of long ones, whether from handsets or from clients.
 //
 // It works in turns: read what is not in memory, decide, commit. What arrives during one turn forms the next,
 // so an answer and the receipt that follows it closely are one change.
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/actors/commitment"
+	"github.com/baton/baton/actors/inbound"
 	"github.com/baton/baton/actors/journal"
 	"github.com/baton/baton/actors/supervision"
 	"github.com/baton/baton/messages"
@@ -20,13 +22,21 @@ type Config struct {
 	Terms         *commitment.Terms
 	Journal       *journal.Journal
 	Workers       map[messages.ProviderName]*supervision.Ref
-	KeepUnmatched time.Duration
+	Providers     map[messages.ProviderName]Matching
+	Inbound       inbound.Table
+	KeepUnmatched time.Duration // also inbound messages that no account takes
+}
+
+// Matching is how one provider's receipts are treated.
+type Matching struct {
+	Reading     Reading              // pins it, if set
+	UnmatchedTo messages.AccountName // whose SMPP binds get the receipts that match nothing
 }
 
 // New makes the batcher.
 func New(config *Config) *supervision.Ref {
 	return supervision.NewRef(supervision.Spec{Name: "dlr-batcher", Kind: "dlr-batcher", Core: true, New: func() supervision.Actor {
-		return &batcher{Config: config, recent: newRecent()}
+		return &batcher{Config: config, recent: newRecent(), habits: map[messages.ProviderName]*habit{}}
 	}})
 }
 
@@ -38,9 +48,11 @@ type (
 
 type batcher struct {
 	*Config
-	recent  *recent
-	waiting []*messages.Handoff
-	turn    *turn // nil between turns
+	recent   *recent
+	habits   map[messages.ProviderName]*habit
+	waiting  []*messages.Handoff
+	gathered []messages.CarrierKey
+	turn     *turn // nil between turns
 
 	survey   *journal.Survey // until a sweep has acted on it
 	surveyed time.Time
@@ -62,6 +74,8 @@ func (b *batcher) Receive(ctx *supervision.Context, mail supervision.Mail) {
 		if mail.Batcher == ctx.Generation {
 			b.waiting = append(b.waiting, mail)
 		}
+	case journal.Gathered:
+		b.gathered = append(b.gathered, mail...)
 	case *journal.Survey:
 		if now := time.Now(); now.Sub(b.surveyed) >= leastBetweenSweeps {
 			b.survey, b.surveyed, b.sweepDue = mail, now, true
@@ -77,12 +91,13 @@ func (b *batcher) Receive(ctx *supervision.Context, mail supervision.Mail) {
 }
 
 func (b *batcher) Flush(ctx *supervision.Context) {
-	if b.turn == nil && (len(b.waiting) > 0 || b.sweepDue) {
-		b.turn = newTurn(b.waiting)
+	if b.turn == nil && (len(b.waiting)+len(b.gathered) > 0 || b.sweepDue) {
+		b.turn = newTurn(b, b.waiting)
+		b.turn.gathered = b.gathered
 		if b.sweepDue {
 			b.turn.sweep = b.newSweep()
 		}
-		b.waiting, b.sweepDue = nil, false
+		b.waiting, b.gathered, b.sweepDue = nil, nil, false
 		b.load(ctx)
 	}
 	held := 0
@@ -92,8 +107,18 @@ func (b *batcher) Flush(ctx *supervision.Context) {
 	ctx.Hold(held)
 }
 
+func (b *batcher) habitOf(provider messages.ProviderName) *habit {
+	h := b.habits[provider]
+	if h == nil {
+		pinned := b.Providers[provider].Reading
+		h = &habit{reading: pinned, pinned: pinned != 0}
+		b.habits[provider] = h
+	}
+	return h
+}
+
 func (b *batcher) load(ctx *supervision.Context) {
-	if b.turn.plan(b.recent) {
+	if b.turn.plan() {
 		b.Journal.Read(&journal.Read{Run: b.turn.read, Done: func() { ctx.Tell(loaded{}) }})
 	} else {
 		b.commit(ctx)
@@ -102,7 +127,7 @@ func (b *batcher) load(ctx *supervision.Context) {
 
 func (b *batcher) commit(ctx *supervision.Context) {
 	t := b.turn
-	t.decide(ctx, b.Terms, b.recent, messages.At(time.Now()))
+	t.decide(ctx, messages.At(time.Now()))
 	if t.sweepAgain > 0 {
 		b.alarm.After(time.Until(t.sweepAgain.Time()))
 	}
@@ -120,7 +145,7 @@ func (b *batcher) commit(ctx *supervision.Context) {
 
 // committed confirms the handoffs once all that they brought is on disk.
 func (b *batcher) committed(ctx *supervision.Context, dropped []int) {
-	if again := b.turn.conclude(dropped, b.recent); again != nil {
+	if again := b.turn.conclude(dropped); again != nil {
 		b.turn = again
 		b.load(ctx)
 		return

@@ -42,25 +42,24 @@ func sameEnding(a, b string) bool {
 	return len(b) >= significantDigits && strings.HasSuffix(a, b)
 }
 
-// match picks the message that a receipt is for. Carriers reuse ids, so the recipient decides,
-// and where it cannot there is no match: a guess could tell a client that an undelivered message arrived.
-func match(r *messages.Receipt, candidates []*messages.Message) (best *messages.Message, how agreement) {
-	if r.CarrierID == "" {
-		return nil, contradicts
-	}
-	tied := false
+// match picks, among the messages with one id, the one that a receipt is for. Carriers reuse ids, so the recipient
+// decides, and where it cannot there is no match: a guess could tell a client that an undelivered message arrived.
+func match(r *messages.Receipt, candidates []*messages.Message) finding {
+	f, tied := finding{mismatch: messages.NoSuchID}, false
 	for _, m := range candidates {
-		switch a := compareRecipient(r, m); {
-		case a > how:
-			best, how, tied = m, a, false
-		case a == how && best != nil && best.ID != m.ID:
+		switch how := compareRecipient(r, m); {
+		case how > f.how:
+			f.message, f.how, tied = m, how, false
+		case how == contradicts:
+			f.mismatch = messages.OtherRecipient
+		case how == f.how && f.message.ID != m.ID:
 			tied = true
 		}
 	}
 	if tied {
-		return nil, contradicts
+		f.message, f.mismatch = nil, messages.Ambiguous
 	}
-	return best, how
+	return f
 }
 
 // partFor finds the part with a key, preferring one that has had no final receipt. It returns -1 if there is none.

@@ -31,12 +31,9 @@ func TestTheRecipientDecidesAndNothingIsGuessed(t *testing.T) {
 		{"99987654321", []*messages.Message{a}, nil},
 		{"99812345678", []*messages.Message{a}, nil},
 	} {
-		if got, _ := match(&messages.Receipt{CarrierID: "7", To: c.said}, c.candidates); got != c.want {
+		if got := match(&messages.Receipt{CarrierID: "7", To: c.said}, c.candidates).message; got != c.want {
 			t.Errorf("a receipt for %q among %d: got %v, want %v", c.said, len(c.candidates), got, c.want)
 		}
-	}
-	if got, _ := match(&messages.Receipt{To: "99912345678"}, []*messages.Message{a}); got != nil {
-		t.Error("a receipt with no id matched")
 	}
 }
 

@@ -5,16 +5,18 @@ import (
 	"slices"
 
 	"github.com/baton/baton/actors/commitment"
-	"github.com/baton/baton/actors/supervision"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
 )
 
 // turn is one round of reading, deciding and committing.
 type turn struct {
+	*batcher
 	handoffs []*messages.Handoff
 	answers  []*messages.Answer
 	receipts []receipt
+	inbound  []*messages.Inbound
+	gathered []messages.CarrierKey // long messages that have a new piece
 	sweep    *sweep
 	reload   []messages.SourceID // changed by somebody else since the last turn saw them
 
@@ -27,14 +29,20 @@ type turn struct {
 	byKey      map[messages.CarrierKey][]*messages.Message
 	sweepAgain messages.Instant
 	unmatched  int
+
+	clues      []clue // these two are only room to work in
+	candidates []*messages.Message
 }
 
 type receipt struct {
 	*messages.Receipt
-	key    messages.CarrierKey
-	parked *messages.Notice // nil for one that has just come
-	read   bool             // its key is looked up in the store
-	entry  *entry           // its message, once matched
+	key      messages.CarrierKey
+	parked   *messages.Notice // nil for one that has just come
+	read     bool             // its key is looked up in the store
+	usual    bool             // only the provider's usual reading is tried
+	lastLook bool
+	mismatch messages.Mismatch
+	entry    *entry // its message, once matched
 }
 
 // entry is one message's change in a turn.
@@ -44,30 +52,35 @@ type entry struct {
 	dropped bool
 }
 
-func newTurn(handoffs []*messages.Handoff) *turn {
+func newTurn(b *batcher, handoffs []*messages.Handoff) *turn {
 	answers, receipts := 0, 0
 	for _, h := range handoffs {
 		answers, receipts = answers+len(h.Answers), receipts+len(h.Receipts)
 	}
-	t := &turn{handoffs: handoffs, answers: make([]*messages.Answer, 0, answers), receipts: make([]receipt, 0, receipts)}
+	t := &turn{batcher: b, handoffs: handoffs, answers: make([]*messages.Answer, 0, answers), receipts: make([]receipt, 0, receipts)}
 	for _, h := range handoffs {
 		for i := range h.Answers {
 			t.answers = append(t.answers, &h.Answers[i])
 		}
 		for i := range h.Receipts {
-			t.addReceipt(&h.Receipts[i], nil)
+			t.addReceipt(&h.Receipts[i])
+		}
+		for i := range h.Inbound {
+			t.inbound = append(t.inbound, &h.Inbound[i])
 		}
 	}
 	return t
 }
 
-func (t *turn) addReceipt(r *messages.Receipt, parked *messages.Notice) {
-	t.receipts = append(t.receipts, receipt{Receipt: r, key: messages.KeyFor(r.Provider, r.CarrierID), parked: parked, read: parked != nil})
+func keyOf(r *messages.Receipt) messages.CarrierKey { return messages.KeyFor(r.Provider, r.CarrierID) }
+
+func (t *turn) addReceipt(r *messages.Receipt) {
+	t.receipts = append(t.receipts, receipt{Receipt: r, key: keyOf(r)})
 }
 
 // plan reports whether the store must be read. A receipt needs no read when its recipient
 // confirms a message in memory; an older one with the same id is then for somebody else, or long past.
-func (t *turn) plan(recent *recent) bool {
+func (t *turn) plan() bool {
 	t.byKey = make(map[messages.CarrierKey][]*messages.Message, len(t.answers))
 	singles := make([]*messages.Message, len(t.answers))
 	for i, a := range t.answers {
@@ -76,15 +89,20 @@ func (t *turn) plan(recent *recent) bool {
 			t.index(messages.KeyFor(a.Message.Provider, a.CarrierID), singles[i:i+1:i+1])
 		}
 	}
-	var candidates []*messages.Message
 	for i := range t.receipts {
 		r := &t.receipts[i]
-		candidates = t.appendCandidates(candidates[:0], r, recent)
-		if _, how := match(r.Receipt, candidates); how != confirms {
-			t.wanted, r.read = append(t.wanted, r.key), true
+		h := t.habitOf(r.Provider)
+		if r.usual = h.reading != 0; r.usual {
+			if f := t.resolve(r, false); f.message != nil && f.how == confirms {
+				continue
+			}
+		}
+		r.read = true
+		for _, c := range h.clues(t.clues[:0], r.key, !r.usual) {
+			t.wanted = append(t.wanted, c.key)
 		}
 	}
-	return t.sweep != nil || len(t.wanted)+len(t.reload) > 0
+	return t.sweep != nil || len(t.wanted)+len(t.reload)+len(t.gathered) > 0
 }
 
 // index files a slice of one message under a key. The slice is kept, to spare an allocation.
@@ -96,23 +114,34 @@ func (t *turn) index(key messages.CarrierKey, one []*messages.Message) {
 	}
 }
 
-// appendCandidates leaves memory out once the store has been asked, since another node may have finished those messages.
-func (t *turn) appendCandidates(found []*messages.Message, r *receipt, recent *recent) []*messages.Message {
-	if found = append(found, t.byKey[r.key]...); r.read {
-		return found
-	}
-	return recent.appendWithKey(found, r.key)
+// resolve leaves memory out once the store has been asked, since another node may have finished those messages.
+func (t *turn) resolve(r *receipt, overdue bool) finding {
+	h := t.habitOf(r.Provider)
+	t.clues = h.clues(t.clues[:0], r.key, !r.usual)
+	return h.resolve(r.Receipt, t.clues, overdue, func(key messages.CarrierKey) []*messages.Message {
+		if t.candidates = append(t.candidates[:0], t.byKey[key]...); !r.read {
+			t.candidates = t.recent.appendWithKey(t.candidates, key)
+		}
+		return t.candidates
+	})
 }
 
 // read runs off the actor, which does not touch the turn meanwhile.
 func (t *turn) read(ctx context.Context, store persistence.Reader) (err error) {
-	wanted := t.wanted
+	wanted := slices.Concat(t.wanted, t.gathered)
 	if t.sweep != nil {
 		if err = t.sweep.read(ctx, store); err != nil {
 			return err
 		}
 		for _, n := range t.sweep.parked {
-			wanted = append(wanted, messages.KeyFor(n.Receipt.Provider, n.Receipt.CarrierID))
+			for _, c := range new(habit).clues(nil, keyOf(&n.Receipt), true) {
+				wanted = append(wanted, c.key)
+			}
+		}
+		for _, m := range t.sweep.overdue {
+			if m.Stage == messages.Gathering {
+				wanted = append(wanted, m.GatherKey())
+			}
 		}
 	}
 	var awaiting, reloaded []*messages.Message
@@ -126,129 +155,16 @@ func (t *turn) read(ctx context.Context, store persistence.Reader) (err error) {
 	return err
 }
 
-// decide turns everything in hand into units: answers first, so that a receipt finds one that it overtook.
-func (t *turn) decide(ctx *supervision.Context, terms *commitment.Terms, recent *recent, now messages.Instant) {
-	d := decider{turn: t, ctx: ctx, terms: terms, recent: recent, now: now, latest: make(map[messages.SourceID]*messages.Message, len(t.stored))}
-	t.byID = make(map[messages.SourceID]*entry, max(len(t.answers), len(t.receipts)))
-	d.learn()
-	for _, a := range t.answers {
-		d.change(a.Message, func(e *entry) { e.Answer(a) })
-	}
-	if t.sweep != nil {
-		for _, n := range t.sweep.parked {
-			t.addReceipt(&n.Receipt, n)
-		}
-	}
-	for i := range t.receipts {
-		d.apply(&t.receipts[i])
-	}
-	if t.sweep != nil {
-		for _, m := range t.sweep.overdue {
-			d.change(m, (*entry).Lapse)
-		}
-	}
-	d.collect()
-}
-
-type decider struct {
-	*turn
-	ctx        *supervision.Context
-	terms      *commitment.Terms
-	recent     *recent
-	now        messages.Instant
-	latest     map[messages.SourceID]*messages.Message // from the store; nil for one that is gone
-	candidates []*messages.Message
-}
-
-func (d *decider) learn() {
-	for _, id := range d.reload {
-		d.latest[id] = nil
-	}
-	for i, m := range d.stored {
-		if m == nil {
-			continue
-		}
-		d.latest[m.ID] = m
-		for _, key := range m.CarrierKeys() {
-			d.index(key, d.stored[i:i+1:i+1])
-		}
-	}
-}
-
-// entryFor edits the newest known version of a message. It returns nil for one that had finished before this turn.
-func (d *decider) entryFor(m *messages.Message) *entry {
-	e := d.byID[m.ID]
-	if e != nil {
-		return e
-	}
-	if stored, read := d.latest[m.ID]; read {
-		m = stored
-	} else if known := d.recent.message(m.ID); known != nil && known.Version > m.Version {
-		m = known
-	}
-	if m == nil || m.Final() {
-		return nil
-	}
-	e = &entry{Draft: d.terms.Edit(m, d.now)}
-	d.byID[m.ID], d.entries = e, append(d.entries, e)
-	return e
-}
-
-func (d *decider) change(m *messages.Message, step func(*entry)) *entry {
-	e := d.entryFor(m)
-	if e != nil && !d.ctx.Handle(m.ID, func() { step(e) }) {
-		e.SetAside()
-	}
-	return e
-}
-
-func (d *decider) apply(r *receipt) {
-	d.candidates = d.appendCandidates(d.candidates[:0], r, d.recent)
-	m, _ := match(r.Receipt, d.candidates)
-	if m == nil {
-		return
-	}
-	d.change(m, func(e *entry) {
-		if part := partFor(e.Message, r.key); part >= 0 {
-			e.Receipt(part, r.Receipt)
-			if r.entry = e; r.parked != nil {
-				e.settled = append(e.settled, r.parked)
-			}
-		}
-	})
-}
-
-func (d *decider) collect() {
-	d.entries = slices.DeleteFunc(d.entries, func(e *entry) bool { return !e.Changed() && len(e.settled) == 0 })
-	d.units = make([]persistence.Unit, 0, len(d.entries))
-	for _, e := range d.entries {
-		unit := e.Unit()
-		unit.Settled = e.settled
-		d.units = append(d.units, unit)
-	}
-	for i := range d.receipts {
-		if r := &d.receipts[i]; r.entry == nil {
-			d.units = append(d.units, d.park(r))
-		}
-	}
-	if d.sweep != nil {
-		d.sweepBy(d.sweep.next)
-		if len(d.sweep.evicted) > 0 {
-			d.units = append(d.units, persistence.Unit{Settled: d.sweep.evicted})
-		}
-	}
-}
-
 // conclude learns from the commit. It returns a turn that repeats what dropped out, or nil.
 // What a sweep found needs no repeating, since it is still on disk for the next one.
-func (t *turn) conclude(dropped []int, recent *recent) *turn {
-	again := &turn{handoffs: t.handoffs}
+func (t *turn) conclude(dropped []int) *turn {
+	again := &turn{batcher: t.batcher, handoffs: t.handoffs}
 	for i, e := range t.entries {
 		if _, e.dropped = slices.BinarySearch(dropped, i); e.dropped {
-			recent.forget(e.ID)
+			t.recent.forget(e.ID)
 			again.reload = append(again.reload, e.ID)
 		} else {
-			recent.remember(e.Message)
+			t.recent.remember(e.Message)
 		}
 	}
 	if len(again.reload) == 0 {
@@ -261,7 +177,7 @@ func (t *turn) conclude(dropped []int, recent *recent) *turn {
 	}
 	for _, r := range t.receipts {
 		if r.entry != nil && r.entry.dropped && r.parked == nil {
-			again.addReceipt(r.Receipt, nil)
+			again.addReceipt(r.Receipt)
 		}
 	}
 	return again

@@ -31,8 +31,10 @@ type Node struct {
 	membership persistence.Membership // nil when the store is not shared
 	receivers  func() []messages.AccountName
 	allowances map[messages.ProviderName]*Allowance
+	clients    clientBinds
 	changed    chan struct{}
 	standing   atomic.Pointer[standing]
+	stuckSince atomic.Pointer[time.Time]
 
 	mu    sync.Mutex // orders changes of standing
 	lapse *time.Timer
@@ -92,6 +94,15 @@ func (n *Node) Lost() {
 	defer n.mu.Unlock()
 	n.standing.Store(&standing{lease: n.Lease()})
 	n.withdraw()
+}
+
+// SetStuck says whether the node's commits are failing. One that stays stuck stops renewing, so that the others take over.
+func (n *Node) SetStuck(stuck bool) {
+	if stuck {
+		n.stuckSince.CompareAndSwap(nil, new(time.Now()))
+	} else if n.stuckSince.Swap(nil) != nil {
+		n.Announce()
+	}
 }
 
 func (n *Node) withdraw() {
@@ -168,11 +179,11 @@ func (*keeper) Receive(*supervision.Context, supervision.Mail) {}
 
 func (k *keeper) renew(ctx context.Context) error {
 	lease, asked := k.Lease(), time.Now()
-	if lease.Epoch == 0 {
+	if stuck := k.stuckSince.Load(); lease.Epoch == 0 || stuck != nil && asked.Sub(*stuck) > renewTimeout {
 		return nil
 	}
 	wanted := map[messages.ProviderName]Claim{}
-	presence := Presence{Providers: map[messages.ProviderName]Claim{}, Receivers: k.receivers()}
+	presence := Presence{Providers: map[messages.ProviderName]Claim{}, Receivers: k.receivers(), Binds: k.clients.own()}
 	for name, a := range k.allowances {
 		wanted[name], presence.Providers[name] = a.bid(rivalsFor(name, lease, k.peers), asked)
 	}
@@ -191,6 +202,7 @@ func (k *keeper) renew(ctx context.Context) error {
 		return err
 	}
 	k.peers, k.renewedAt = ReadPeers(members), asked
+	k.clients.observe(lease, k.peers)
 	k.extend(lease, asked.Add(sendTerm), wanted)
 	return nil
 }

@@ -1,6 +1,7 @@
 package commitment
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/baton/baton/messages"
@@ -74,7 +75,7 @@ func (d *Draft) taken(a *messages.Answer) {
 func (d *Draft) sent() {
 	d.enter(messages.Sent, 0)
 	if d.terms.Providers[d.Provider].NoReceipts {
-		d.close()
+		d.finish(messages.Sent, 0)
 		return
 	}
 	d.move(messages.Awaiting, messages.Place{}, max(d.ExpiresAt, d.now).Add(d.terms.ReceiptGrace))
@@ -94,19 +95,16 @@ func (d *Draft) delegate(code string) {
 }
 
 func (d *Draft) reject(code string) {
-	if d.Code = code; d.PartlySent() {
-		d.abandon(messages.Failed, messages.Refused)
-	} else {
-		d.abandon(messages.Rejected, messages.Refused)
-	}
+	d.Code = code
+	d.abandon(messages.Rejected, messages.Refused)
 }
 
-// Receipt applies a carrier's report to a part. A part's first final report stands.
-func (d *Draft) Receipt(part int, r *messages.Receipt) {
+// Report applies a carrier's receipt to a part. A part's first final one stands.
+func (d *Draft) Report(part int, r *messages.Receipt) {
 	if d.Final() || d.Parts[part].State != messages.Sent {
 		return
 	}
-	d.receipt = *r
+	d.receipt, d.Receipt = *r, r.Raw
 	if r.State == messages.Sent {
 		if !d.Buffered {
 			d.Buffered, d.changed = true, true
@@ -115,32 +113,30 @@ func (d *Draft) Receipt(part int, r *messages.Receipt) {
 		return
 	}
 	d.Parts[part].State, d.changed = r.State, true
-	if r.State != messages.Delivered && d.Code == "" {
-		d.Code = r.Code
+	if r.State != messages.Delivered {
+		d.Parts[part].Code, d.Code = r.Code, cmp.Or(d.Code, r.Code)
 	}
 	d.conclude()
 }
 
-// conclude ends a message once every part has arrived, or one will not.
+// conclude ends a message once every part has arrived, or one will not. Pieces each wait for their own receipt.
 func (d *Draft) conclude() {
-	if d.Stage != messages.Awaiting {
-		return
-	}
-	open := false
-	for _, p := range d.Parts {
-		switch p.State {
-		case messages.Sent:
-			open = true
-		case messages.Delivered:
-		case messages.Expired, messages.Unknown:
-			d.finish(p.State, 0)
-			return
-		default:
-			d.finish(messages.Failed, 0)
-			return
-		}
-	}
-	if !open {
+	open := func(p messages.Part) bool { return p.State == messages.Sent }
+	failed := slices.IndexFunc(d.Parts, func(p messages.Part) bool { return !open(p) && p.State != messages.Delivered })
+	switch {
+	case d.Stage != messages.Awaiting || d.byPiece() && slices.ContainsFunc(d.Parts, open):
+	case failed >= 0:
+		d.finish(fate(d.Parts[failed]), 0)
+	case !slices.ContainsFunc(d.Parts, open),
+		d.terms.Providers[d.Provider].OneReceipt && slices.ContainsFunc(d.Parts, func(p messages.Part) bool { return !open(p) }):
 		d.finish(messages.Delivered, 0)
 	}
+}
+
+// fate is the state that a part's final receipt gives a message.
+func fate(p messages.Part) messages.State {
+	if p.State == messages.Delivered || p.State == messages.Expired || p.State == messages.Unknown {
+		return p.State
+	}
+	return messages.Failed
 }

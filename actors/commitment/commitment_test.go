@@ -37,7 +37,7 @@ func (d *Draft) take(parts ...int) *Draft {
 }
 
 func (d *Draft) report(part int, state messages.State) *Draft {
-	d.Receipt(part, &messages.Receipt{State: state})
+	d.Report(part, &messages.Receipt{State: state})
 	return d
 }
 
@@ -54,20 +54,21 @@ func TestStories(t *testing.T) {
 		state messages.State
 		told  []messages.Occasion
 	}{
-		"delivered":           {routed(1, all, "a").take(0).report(0, messages.Sent).report(0, messages.Sent).report(0, messages.Delivered), messages.Delivered, []messages.Occasion{8, 4, 1}},
-		"a part is open":      {routed(2, 3, "a").take(0, 1).report(1, messages.Delivered), messages.Sent, nil},
-		"a part failed":       {routed(2, 3, "a").take(0).report(0, messages.Failed).take(1), messages.Failed, []messages.Occasion{2}},
-		"first report stands": {routed(2, 3, "a").take(0, 1).report(0, messages.Delivered).report(0, messages.Failed).report(1, messages.Delivered), messages.Delivered, []messages.Occasion{1}},
-		"failure not asked":   {routed(1, 1, "a").take(0).report(0, messages.Failed), messages.Failed, nil},
-		"rejected by mask 2":  {routed(1, 2, "a").say(messages.Reject), messages.Rejected, []messages.Occasion{16}},
-		"nobody left":         {routed(1, all, "a").say(messages.Delegate), messages.Rejected, []messages.Occasion{16}},
-		"delegated":           {routed(1, all, "a", "b").say(messages.Delegate), messages.Queued, nil},
-		"partly sent":         {routed(2, all, "a", "b").take(0).say(messages.Delegate), messages.Failed, []messages.Occasion{2}},
-		"no receipts":         {routed(1, all, "mute").take(0), messages.Sent, []messages.Occasion{8}},
-		"no receipt came":     {routed(1, 3, "a").take(0).lapse(), messages.Unknown, []messages.Occasion{2}},
-		"expired":             {routed(1, 32, "a").say(messages.Release).lapse(), messages.Expired, []messages.Occasion{32}},
-		"expired in doubt":    {routed(1, 3, "a").say(messages.Recover).lapse(), messages.Unknown, []messages.Occasion{2}},
-		"a late answer":       {routed(1, 3, "a").say(messages.Recover).take(0), messages.Sent, nil},
+		"delivered":            {routed(1, all, "a").take(0).report(0, messages.Sent).report(0, messages.Sent).report(0, messages.Delivered), messages.Delivered, []messages.Occasion{8, 4, 1}},
+		"a part is open":       {routed(2, 3, "a").take(0, 1).report(1, messages.Delivered), messages.Sent, nil},
+		"a part failed":        {routed(2, 3, "a").take(0).report(0, messages.Failed).take(1), messages.Failed, []messages.Occasion{2}},
+		"first report stands":  {routed(2, 3, "a").take(0, 1).report(0, messages.Delivered).report(0, messages.Failed).report(1, messages.Delivered), messages.Delivered, []messages.Occasion{1}},
+		"failure not asked":    {routed(1, 1, "a").take(0).report(0, messages.Failed), messages.Failed, nil},
+		"rejected by mask 2":   {routed(1, 2, "a").say(messages.Reject), messages.Rejected, []messages.Occasion{16}},
+		"nobody left":          {routed(1, all, "a").say(messages.Delegate), messages.Rejected, []messages.Occasion{16}},
+		"delegated":            {routed(1, all, "a", "b").say(messages.Delegate), messages.Queued, nil},
+		"partly sent":          {routed(2, all, "a", "b").take(0).say(messages.Delegate), messages.Failed, []messages.Occasion{2}},
+		"no receipts":          {routed(1, all, "mute").take(0), messages.Sent, []messages.Occasion{8}},
+		"no receipt came":      {routed(1, 3, "a").take(0).lapse(), messages.Unknown, []messages.Occasion{2}},
+		"expired":              {routed(1, 32, "a").say(messages.Release).lapse(), messages.Expired, []messages.Occasion{32}},
+		"expired, partly sent": {routed(2, 3, "a").take(0).say(messages.Release).lapse(), messages.Failed, []messages.Occasion{2}},
+		"expired in doubt":     {routed(1, 3, "a").say(messages.Recover).lapse(), messages.Unknown, []messages.Occasion{2}},
+		"a late answer":        {routed(1, 3, "a").say(messages.Recover).take(0), messages.Sent, nil},
 	} {
 		var told []messages.Occasion
 		for _, n := range c.d.notices {

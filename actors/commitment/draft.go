@@ -3,6 +3,7 @@
 package commitment
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -18,12 +19,14 @@ type Terms struct {
 	Node         messages.NodeName
 	KeepText     bool          // a finished message keeps its content
 	ReceiptGrace time.Duration // how long past its validity a receipt is awaited
+	GatherFor    time.Duration // how long the pieces of a long message wait for each other
 	Providers    map[messages.ProviderName]ProviderTerms
 }
 
 // ProviderTerms are one provider's.
 type ProviderTerms struct {
 	NoReceipts bool // sent is final
+	OneReceipt bool // it reports on only one part of a long message
 	GiveUp     bool // a submit in doubt is never sent again
 }
 
@@ -34,22 +37,23 @@ type Draft struct {
 	now     messages.Instant
 	old     *messages.Message
 	changed bool
-	receipt messages.Receipt // the latest, for the notices
+	receipt messages.Receipt     // the latest, for the notices
+	others  []persistence.Change // of the pieces that commit with it
 	events  []*messages.Event
 	notices []*messages.Notice
 }
 
 // Open starts a message. It is in no stage until Enqueue or RouteTo.
 func (t *Terms) Open(id messages.SourceID, r *messages.Request, route messages.Route, segments int, now messages.Instant) Draft {
-	validity := r.Validity
-	if validity == 0 {
-		validity = DefaultValidity
-	}
 	d := Draft{terms: t, now: now, Message: &messages.Message{
-		Request: r, ID: id, Version: 1, Segments: segments, Route: route, ExpiresAt: max(now, r.SendAt).Add(validity),
+		Request: r, ID: id, Version: 1, Segments: segments, Route: route, ExpiresAt: expiry(r, now),
 	}}
 	d.enter(messages.Queued, 0)
 	return d
+}
+
+func expiry(r *messages.Request, now messages.Instant) messages.Instant {
+	return max(now, r.SendAt).Add(cmp.Or(r.Validity, DefaultValidity))
 }
 
 // Edit starts the version after m.
@@ -66,7 +70,12 @@ func (d *Draft) Changed() bool { return d.changed }
 
 // Unit commits the draft, provided that nobody else has changed the message.
 func (d *Draft) Unit() persistence.Unit {
-	return persistence.Unit{Changes: []persistence.Change{{Old: d.old, New: d.Message}}, Events: d.events, Notices: d.notices}
+	return persistence.Unit{Changes: append([]persistence.Change{{Old: d.old, New: d.Message}}, d.others...), Events: d.events, Notices: d.notices}
+}
+
+func (d *Draft) absorb(other *Draft) {
+	d.others = append(d.others, persistence.Change{Old: other.old, New: other.Message})
+	d.events, d.notices = append(d.events, other.events...), append(d.notices, other.notices...)
 }
 
 func (d *Draft) enter(state messages.State, reason messages.Reason) {
@@ -131,11 +140,33 @@ func (d *Draft) Reroute(route messages.Route) {
 // Lapse ends a message whose deadline has passed.
 func (d *Draft) Lapse() {
 	switch {
-	case d.Deadline == 0 || d.Deadline > d.now:
+	case d.Deadline == 0 || d.Deadline > d.now || d.Stage == messages.Gathering: // see Sets
 	case d.Stage == messages.Awaiting:
 		d.finish(messages.Unknown, messages.NoReceipt)
 	default:
 		d.abandon(messages.Expired, messages.ValidityElapsed)
+	}
+}
+
+// Untouched reports whether nothing of the message can have reached a carrier, so that its client may still change it.
+func (d *Draft) Untouched() bool {
+	return (d.Stage == messages.Pending || d.Stage == messages.Gathering) && !d.PartlySent() && d.Reason != messages.InDoubt
+}
+
+// Cancel withdraws an Untouched message.
+func (d *Draft) Cancel() { d.finish(messages.Cancelled, 0) }
+
+// Replace gives an Untouched message another request. It keeps its turn, unless it is scheduled anew.
+func (d *Draft) Replace(r *messages.Request, segments int) {
+	rescheduled := r.SendAt != d.SendAt
+	if rescheduled || r.Validity != d.Validity {
+		d.ExpiresAt = expiry(r, d.now)
+	}
+	d.Request, d.Segments = r, segments
+	if rescheduled || d.Place.Queue != d.Queue() {
+		d.Enqueue(0)
+	} else {
+		d.move(messages.Pending, d.Place, d.ExpiresAt)
 	}
 }
 
@@ -146,16 +177,23 @@ func (d *Draft) SetAside() {
 	}
 }
 
-// abandon stops trying. If an earlier submit may have arrived, the client is not told that none did.
+// abandon stops trying. If anything may have reached the carrier, the client is not told that nothing did.
 func (d *Draft) abandon(state messages.State, reason messages.Reason) {
 	if d.Reason == messages.InDoubt {
 		state, reason = messages.Unknown, messages.InDoubt
+	} else if d.PartlySent() {
+		state = messages.Failed
 	}
 	d.finish(state, reason)
 }
 
 func (d *Draft) finish(state messages.State, reason messages.Reason) {
-	d.enter(state, reason)
+	if len(d.Riders) > 0 {
+		state, reason = d.finishRiders(state, reason)
+	}
+	if state != d.State { // Sent is both a step and, with no receipts, the end
+		d.enter(state, reason)
+	}
 	d.close()
 }
 

@@ -35,15 +35,28 @@ func (d *Draft) reportProgress(occasion messages.Occasion) {
 		event := d.Event(occasion)
 		d.notify(&event, occasion)
 	}
+	for _, rider := range d.Riders {
+		r := d.draftRider(rider)
+		r.reportProgress(occasion)
+		d.notices = append(d.notices, r.notices...)
+	}
+}
+
+// Outbox is the queue for an account's notices by one way back, or empty if that is the stream alone.
+func (t *Terms) Outbox(account messages.AccountName, way messages.Return) messages.QueueName {
+	q := messages.Queue{Kind: messages.DeliverQueue, Node: t.Node, Account: account}
+	if way.Via == 0 {
+		return ""
+	}
+	if way.Via.OverHTTP() {
+		q.Kind, q.Origin = messages.CallbackQueue, callbackurl.Origin(way.URL)
+	}
+	return q.Name()
 }
 
 func (d *Draft) notify(event *messages.Event, occasion messages.Occasion) {
-	q := messages.Queue{Kind: messages.DeliverQueue, Node: d.terms.Node, Account: d.Account}
-	switch d.Return.Via {
-	case messages.ViaCallback, messages.ViaDLRURL:
-		q.Kind, q.Origin = messages.CallbackQueue, callbackurl.Origin(d.Return.URL)
-	case messages.ViaSMPP:
-	default:
+	outbox := d.terms.Outbox(d.Account, d.Return)
+	if outbox == "" {
 		return
 	}
 	receipt := d.receipt
@@ -53,6 +66,6 @@ func (d *Draft) notify(event *messages.Event, occasion messages.Occasion) {
 	d.notices = append(d.notices, &messages.Notice{
 		ID: event.ID, Created: d.now, Event: *event, Via: d.Return.Via, Occasion: occasion, URL: d.Return.URL, Receipt: receipt,
 		// A microsecond apart, so that one message's notices leave in the order that they arose.
-		Place: messages.Place{Queue: q.Name(), Due: d.now + messages.Instant(len(d.notices))},
+		Place: messages.Place{Queue: outbox, Due: d.now + messages.Instant(len(d.notices))},
 	})
 }

@@ -46,7 +46,7 @@ type entrant struct {
 	*messages.Message
 	unit     int
 	decision *messages.Decision
-	queue    *queue // nil when it goes straight to a worker
+	queue    *queue // while Pending
 }
 
 func (c *coordinator) arrived(a *messages.Admission) {
@@ -116,12 +116,13 @@ func (c *coordinator) consider(ctx *supervision.Context, w *admitted, a *message
 			continue
 		}
 		e, unit := c.open(r, pass, now)
-		decisions[i] = messages.Decision{ID: e.ID, Segments: e.Segments}
+		decisions[i] = messages.Decision{ID: e.ID, ShortID: e.ShortID, Segments: e.Segments}
 		if len(a.Keys) > 0 {
-			unit.Claims = []persistence.Claim{Claim(r.Account, a.Keys[i], decisions[i], now)}
+			unit.Claims = append(unit.Claims, Claim(r.Account, a.Keys[i], decisions[i], now))
 		}
 		if a.Together && len(w.units) > first {
-			w.units[first].Changes = append(w.units[first].Changes, unit.Changes...)
+			all := &w.units[first]
+			all.Changes, all.Claims = append(all.Changes, unit.Changes...), append(all.Claims, unit.Claims...)
 		} else {
 			w.units = append(w.units, unit)
 		}
@@ -163,15 +164,22 @@ func (c *coordinator) open(r *messages.Request, pass gate.Pass, now messages.Ins
 	}
 	c.load.beginAdmitting(r.Account)
 	e := entrant{Message: d.Message}
-	if o := c.choose(d.Route); o != nil && o.free() && r.SendAt <= now && c.queues[d.Queue()] == nil {
+	switch o := c.choose(d.Route); {
+	case r.Content.Piece.Valid():
+		d.Gather()
+	case o != nil && o.free() && r.SendAt <= now && c.queues[d.Queue()] == nil:
 		d.RouteTo(o.name, c.lease.Epoch)
 		o.selected += d.Segments
-	} else {
+	default:
 		d.Enqueue(0)
 		e.queue = c.queue(d.Place.Queue)
-		e.queue.inbound++
+		e.queue.writing++
 	}
-	return e, d.Unit()
+	unit := d.Unit()
+	if r.IDFormat != 0 {
+		unit.Claims = []persistence.Claim{c.giveShortID(d.Message)}
+	}
+	return e, unit
 }
 
 func (w *admitted) stored(e *entrant) bool {
@@ -194,11 +202,15 @@ func (c *coordinator) admitted(w *admitted) {
 	for i := range w.entrants {
 		e := &w.entrants[i]
 		c.load.endAdmitting(e.Account, w.stored(e))
-		if e.queue == nil {
+		switch e.Stage {
+		case messages.Routed:
 			c.routed(e.Message, w.epoch, w.stored(e))
-		} else {
-			e.queue.inbound--
+		case messages.Pending:
+			e.queue.writing--
 			c.touch(e.queue)
+		}
+		if e.ShortID != "" && !w.stored(e) {
+			c.lastShortID = 0
 		}
 	}
 }

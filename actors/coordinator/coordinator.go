@@ -37,10 +37,11 @@ type coordinator struct {
 	*Config
 	lease messages.Lease // zero until the first survey
 
-	load      load
-	lobby     lobby
-	entropy   *mathrand.ChaCha8
-	concatRef concatRefs
+	load        load
+	lobby       lobby
+	entropy     *mathrand.ChaCha8
+	concatRef   concatRefs
+	lastShortID uint32 // 0 starts a new run
 
 	queues  map[messages.QueueName]*queue
 	outlets map[messages.ProviderName]*outlet
@@ -49,6 +50,7 @@ type coordinator struct {
 	alarm   *supervision.Alarm
 
 	rescuing bool
+	drained  func() // nil unless a drain is waiting
 }
 
 func (c *coordinator) Start(ctx *supervision.Context) {
@@ -91,6 +93,8 @@ func (c *coordinator) Receive(ctx *supervision.Context, mail supervision.Mail) {
 		c.rescue(ctx, mail)
 	case seekAgain:
 		c.seekInterrupted(ctx, mail.outlet)
+	case supervision.Drain:
+		c.drained = mail.Done
 	case wake:
 		c.stirAll()
 	}
@@ -98,6 +102,7 @@ func (c *coordinator) Receive(ctx *supervision.Context, mail supervision.Mail) {
 
 // Flush serves the queues before the newcomers, who may go straight out only on credit that nobody was waiting for.
 func (c *coordinator) Flush(ctx *supervision.Context) {
+	defer c.finishDrain()
 	if c.lease.Epoch == 0 {
 		c.refuseIfUnavailable()
 		return
@@ -109,6 +114,20 @@ func (c *coordinator) Flush(ctx *supervision.Context) {
 	c.admit(ctx)
 	c.pageIn(ctx)
 	ctx.Hold(int(c.load.total))
+}
+
+// finishDrain waits until all that is Selected is with its worker, which then gives it back rather than leave it in doubt.
+func (c *coordinator) finishDrain() {
+	if c.drained == nil {
+		return
+	}
+	for _, o := range c.outlets {
+		if o.selected > 0 {
+			return
+		}
+	}
+	c.drained()
+	c.drained = nil
 }
 
 // Stop answers the clients whose requests this life never wrote.

@@ -25,7 +25,7 @@ type queue struct {
 	messages.Queue
 	name    messages.QueueName
 	outlets []*outlet // those of its providers that are configured
-	inbound int       // admissions to it whose commit has not ended
+	writing int       // its admissions and selections whose commit has not ended
 	hungry  bool
 	away    bool // another node is sending it, so none of it is kept in memory
 }
@@ -78,7 +78,7 @@ func (c *coordinator) pageIn(ctx *supervision.Context) {
 		if !q.away {
 			c.read(ctx, q, q.NextPage(limit, now))
 		}
-		if q.Exhausted() && q.Taken() == 0 && q.inbound == 0 {
+		if q.Exhausted() && q.writing == 0 {
 			delete(c.queues, q.name)
 			for _, o := range q.outlets {
 				o.rings[q.Priority].leave(q)

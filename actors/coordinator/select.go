@@ -82,6 +82,7 @@ func (c *coordinator) take(ctx *supervision.Context, w *selected, q *queue, now 
 	if !ctx.Handle(d.ID, func() { step(&d) }) {
 		d.SetAside()
 	}
+	q.writing++
 	w.from, w.units = append(w.from, q), append(w.units, d.Unit())
 	c.touch(q)
 }
@@ -107,14 +108,18 @@ func (c *coordinator) commit(ctx *supervision.Context, w *selected) {
 	}
 }
 
-// selected needs no retry for a unit that dropped out: either the message has moved on,
-// or the survey finds it in a queue that seemed empty.
+// selected reads a queue again when a unit has dropped out, since somebody else has been changing its messages.
 func (c *coordinator) selected(w *selected) {
 	for i, q := range w.from {
 		change := w.units[i].Changes[0]
 		q.Done(change.Old)
+		q.writing--
 		c.touch(q)
-		if _, dropped := slices.BinarySearch(w.dropped, i); change.New.Stage == messages.Routed {
+		_, dropped := slices.BinarySearch(w.dropped, i)
+		if dropped {
+			q.Rewind()
+		}
+		if change.New.Stage == messages.Routed {
 			c.routed(change.New, w.epoch, !dropped)
 		}
 	}

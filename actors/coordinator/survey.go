@@ -31,6 +31,7 @@ func (c *coordinator) surveyed(ctx *supervision.Context, s *journal.Survey) {
 		spec := name.Parse()
 		c.load.add(spec.Account, depth)
 		switch {
+		case spec.Kind == messages.GatheringQueue:
 		case spec.Kind != messages.RoutedQueue && spec.Node == c.lease.Node:
 			c.queue(name)
 		case !s.Serves(name, &spec):

@@ -30,7 +30,8 @@ type Limits struct {
 // Load is how much of each limit is in use.
 type Load struct{ Total, Account int64 }
 
-// Filter is an embedding program's own step. It returns nil to let a request pass, and must not block.
+// Filter is an embedding program's own step. It returns nil to let a request pass, must not block,
+// and may be called from several goroutines.
 type Filter func(*messages.Request) *messages.Refusal
 
 // Gate holds the settings that admission depends on.
@@ -91,7 +92,8 @@ func checkContent(c *messages.Content, account *accounts.Account) (segments int,
 		return 0, invalid(messages.FieldTLVs, "are longer than %d octets together", MaxTLVs)
 	case segments > 1 && text.HasConcat(c.UDH):
 		return 0, invalid(messages.FieldText, "is already a part of a long message, and does not fit in one part")
-	case segments > account.MaxParts || c.Payload && text.Count(c.Alphabet, c.UDH, c.Data) > account.MaxParts: // the carrier splits a payload
+	case segments > account.MaxParts || int(c.Piece.Of) > account.MaxParts ||
+		c.Payload && text.Count(c.Alphabet, c.UDH, c.Data) > account.MaxParts: // the carrier splits a payload
 		return 0, invalid(messages.FieldText, "needs more than the %d parts that this account may send", account.MaxParts)
 	}
 	return segments, nil
@@ -109,7 +111,7 @@ func checkFields(r *messages.Request, account *accounts.Account, now messages.In
 		return invalid(messages.FieldSendAt, "is more than a year ahead")
 	case len(r.Return.URL) > MaxURL:
 		return invalid(messages.FieldCallbackURL, "is longer than %d bytes", MaxURL)
-	case r.Return.Via == messages.ViaCallback || r.Return.Via == messages.ViaDLRURL:
+	case r.Return.Via.OverHTTP():
 		if err := callbackurl.Check(r.Return.URL, account.CallbackAllow); err != nil {
 			return invalid(messages.FieldCallbackURL, "%v", err)
 		}

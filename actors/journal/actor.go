@@ -67,6 +67,7 @@ func (a *actor) Receive(ctx *supervision.Context, mail supervision.Mail) {
 		a.survey(ctx)
 	case tick:
 		a.ticker.After(a.surveyEvery())
+		a.retryUnreadable(time.Now())
 		a.survey(ctx)
 		if a.failure == nil && !a.busySince.IsZero() && time.Since(a.busySince) >= stalledAfter {
 			a.failure = errStalled
@@ -155,6 +156,7 @@ func (a *actor) stepped(ctx *supervision.Context, s stepped) {
 }
 
 func (a *actor) publishFault(ctx *supervision.Context) {
+	a.node.SetStuck(a.failure != nil)
 	was, now := a.Fault(), cmp.Or(a.failure, a.full)
 	switch {
 	case now == nil && was == nil:
@@ -211,25 +213,4 @@ func subject(u *persistence.Unit) messages.SourceID {
 		return messages.SourceID(u.Notices[0].ID)
 	}
 	return messages.SourceID{}
-}
-
-func (a *actor) read(ctx *supervision.Context) {
-	reads := a.reads
-	a.step(ctx, func(limited context.Context) (func(), error) {
-		return func() {
-			a.reads = nil
-			for _, r := range reads {
-				r.Done()
-			}
-		}, runReads(limited, a.store, reads)
-	})
-}
-
-func runReads(ctx context.Context, store persistence.Reader, reads []*Read) error {
-	for _, r := range reads {
-		if err := r.Run(ctx, store); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"slices"
+	"time"
 
 	"github.com/baton/baton/actors/cluster"
 	"github.com/baton/baton/messages"
@@ -22,6 +23,9 @@ type desk struct {
 	reads   []*Read // every write before them has committed, or is in the open commit
 	open    *commit // under way, or with an unknown outcome
 	singly  int     // units still to be committed one at a time, after a crash on a batch
+
+	unreadable []*Read
+	rereadAt   time.Time
 }
 
 // job is a write or a read.

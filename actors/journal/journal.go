@@ -45,6 +45,9 @@ type Moved struct {
 	Advanced int                            // messages that became Awaiting or Finished
 }
 
+// Gathered tells the batcher which long messages one commit added pieces to.
+type Gathered []messages.CarrierKey
+
 // Posted tells receipt-return of the notices that one commit put in the outbox.
 type Posted struct{ Notices []*messages.Notice }
 

@@ -14,6 +14,7 @@ import (
 const (
 	surveyAlone  = time.Second
 	surveyShared = 200 * time.Millisecond
+	twinRenews   = 200 * time.Millisecond // within this of acquiring
 )
 
 func (a *actor) surveyEvery() time.Duration {
@@ -40,14 +41,16 @@ func (a *actor) acquire(ctx *supervision.Context) {
 }
 
 // checkNoTwin keeps two copies of one data_dir from taking the lease from each other without end: the later start keeps it.
+// A lease that was never renewed may be this node's own, whose answer was lost.
 func (a *actor) checkNoTwin(ctx context.Context) error {
 	lost := a.node.Lease()
 	if lost.Epoch == 0 || !a.node.Shared() {
 		return nil
 	}
+	supervision.Sleep(ctx, twinRenews)
 	members, err := a.node.Members(ctx)
 	if slices.ContainsFunc(members, func(m persistence.Member) bool {
-		return m.Lease.Node == lost.Node && m.Lease.Epoch > lost.Epoch && m.Left > 0
+		return m.Lease.Node == lost.Node && m.Lease.Epoch > lost.Epoch && m.Left > 0 && len(m.Presence) > 0
 	}) {
 		return errTwin
 	}

@@ -15,9 +15,12 @@ func (a *actor) committed(outcome persistence.Outcome) {
 	a.tip.Dropped = outcome.Dropped
 	c.drop(outcome.Dropped)
 
-	moved, posted := transfers(&c.batch, outcome)
+	moved, gathered, posted := transfers(&c.batch, outcome)
 	if len(moved.Queued)+moved.Advanced > 0 {
 		a.to.Coordinator.Send(moved)
+	}
+	if len(gathered) > 0 {
+		a.to.Batcher.Send(gathered)
 	}
 	if len(posted.Notices) > 0 {
 		a.to.ReceiptReturn.Send(posted)
@@ -54,13 +57,16 @@ func refusal(units int) Result {
 }
 
 // transfers finds what changed hands in a commit, and gives each new notice its event's cursor.
-func transfers(batch *persistence.Batch, outcome persistence.Outcome) (*Moved, *Posted) {
-	moved, posted := &Moved{Released: map[messages.AccountName]int64{}}, new(Posted)
+func transfers(batch *persistence.Batch, outcome persistence.Outcome) (moved *Moved, gathered Gathered, posted *Posted) {
+	moved, posted = &Moved{Released: map[messages.AccountName]int64{}}, new(Posted)
 	cursors := maps.Clone(outcome.Cursors)
 	for _, u := range batch.Kept(outcome.Dropped) {
 		for _, c := range u.Changes {
-			if c.New.Stage == messages.Pending {
+			switch c.New.Stage {
+			case messages.Pending:
 				moved.Queued = append(moved.Queued, c.New)
+			case messages.Gathering:
+				gathered = append(gathered, c.New.GatherKey())
 			}
 			if c.Old != nil && c.New.Place.Queue == "" {
 				moved.Advanced++
@@ -83,5 +89,5 @@ func transfers(batch *persistence.Batch, outcome persistence.Outcome) (*Moved, *
 			}
 		}
 	}
-	return moved, posted
+	return moved, gathered, posted
 }

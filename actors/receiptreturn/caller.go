@@ -134,6 +134,8 @@ func (c *caller) exchange(ctx context.Context) (err error) {
 	reusable = err == nil && !c.response.ConnectionClose()
 	if err != nil && !errors.Is(err, fasthttp.ErrBodyTooLarge) {
 		return withoutResponse(err)
+	} else if err != nil {
+		c.response.ResetBody()
 	}
 	return nil
 }

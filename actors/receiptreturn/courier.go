@@ -90,7 +90,7 @@ func (c *courier) Start(ctx *supervision.Context) {
 	c.alarm, c.settler = ctx.NewAlarm(wake{}), ctx.NewAlarm(settleDue{})
 	done := func(n *messages.Notice, r Result) { ctx.Tell(ended{n, r}) }
 	if q := c.name.Parse(); q.Kind == messages.CallbackQueue {
-		c.outlet = newHost(ctx, q.Origin, c.Accounts.Find(q.Account), done)
+		c.outlet = newHost(ctx, q.Origin, c.Accounts.Find(q.Account), c.Submit, done)
 	} else {
 		c.outlet = &binds{receivers: c.Receivers, account: q.Account, done: done}
 	}

@@ -24,6 +24,7 @@ type host struct {
 	ctx     *supervision.Context
 	origin  string
 	account *accounts.Account
+	submit  Submit
 	done    Done
 	log     zerolog.Logger
 
@@ -35,12 +36,12 @@ type host struct {
 	resume   time.Time
 }
 
-func newHost(ctx *supervision.Context, origin string, account *accounts.Account, done Done) *host {
+func newHost(ctx *supervision.Context, origin string, account *accounts.Account, submit Submit, done Done) *host {
 	if account == nil { // it has left the configuration, and its private addresses with it
 		account = new(accounts.Account)
 	}
 	return &host{
-		ctx: ctx, origin: origin, account: account, done: done, limit: firstWidth, jobs: make(chan *messages.Notice, 2*mostWidth),
+		ctx: ctx, origin: origin, account: account, submit: submit, done: done, limit: firstWidth, jobs: make(chan *messages.Notice, 2*mostWidth),
 		log: ctx.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second}),
 	}
 }
@@ -92,7 +93,11 @@ func (h *host) call() {
 			return
 		case n := <-h.jobs:
 			result := Acknowledged
-			if err := caller.call(h.ctx, n); err != nil {
+			err := caller.call(h.ctx, n)
+			if err == nil && n.Via == messages.ViaGetURLReply {
+				err = h.reply(n, string(caller.response.Header.ContentType()), caller.response.Body())
+			}
+			if err != nil {
 				result = Refused
 				if h.ctx.Err() == nil {
 					h.log.Warn().Err(err).Stringer("id", n.Event.Message).Msg("a callback failed, and will be tried again")

@@ -15,25 +15,32 @@ import (
 )
 
 const (
-	// With more queues than mostCouriers, they take turns of at least leastShift.
-	mostCouriers = 2048
-	leastShift   = 10 * time.Second
-	idleAfter    = 30 * time.Second
+	// The accounts share courierBudget evenly, within these bounds. An account's hosts beyond its share take turns.
+	courierBudget = 8192
+	leastCouriers = 16
+	mostCouriers  = 2048
+
+	leastShift = 10 * time.Second
+	idleAfter  = 30 * time.Second
 )
 
 // Config is what receipt-return works with.
 type Config struct {
-	Journal   *journal.Journal
-	Node      *cluster.Node
-	Accounts  *accounts.Directory
-	Receivers *Receivers
-	Expiry    time.Duration // how long a notice is tried
+	Journal      *journal.Journal
+	Node         *cluster.Node
+	Accounts     *accounts.Directory
+	AccountCount int
+	Receivers    *Receivers
+	Submit       Submit        // for replies to inbound messages
+	Expiry       time.Duration // how long a notice is tried
 }
 
 // New makes the actor that supervises the couriers.
 func New(config *Config) *supervision.Ref {
 	return supervision.NewRef(supervision.Spec{Name: "receipt-return", Kind: "receipt-return", New: func() supervision.Actor {
-		return &dispatcher{Config: config, shifts: map[messages.QueueName]*shift{}, leaving: map[*supervision.Ref]time.Time{}}
+		return &dispatcher{Config: config,
+			shifts: map[messages.QueueName]*shift{}, leaving: map[*supervision.Ref]time.Time{}, couriers: map[messages.AccountName]int{},
+		}
 	}})
 }
 
@@ -53,6 +60,7 @@ type dispatcher struct {
 	shifts   map[messages.QueueName]*shift
 	leaving  map[*supervision.Ref]time.Time // couriers that are handing over, and until when they may
 	survey   *journal.Survey                // the latest; nil before the first
+	couriers map[messages.AccountName]int   // of callbacks
 	draining bool
 }
 
@@ -97,15 +105,22 @@ func (d *dispatcher) serves(name messages.QueueName) bool {
 	return d.survey != nil && d.survey.Serves(name, &q)
 }
 
+func (d *dispatcher) hasRoom(q *messages.Queue) bool {
+	return q.Kind != messages.CallbackQueue || d.couriers[q.Account] < min(max(courierBudget/max(d.AccountCount, 1), leastCouriers), mostCouriers)
+}
+
 // shiftFor returns nil when there is no room, or the queue is another node's to serve.
 // The notices are on disk, and a survey will find them.
 func (d *dispatcher) shiftFor(ctx *supervision.Context, name messages.QueueName, now time.Time) *shift {
 	s := d.shifts[name]
 	if s == nil {
-		if d.draining || len(d.shifts) >= mostCouriers || !d.serves(name) {
+		s = &shift{queue: name.Parse(), began: now}
+		if d.draining || !d.serves(name) || !d.hasRoom(&s.queue) {
 			return nil
 		}
-		s = &shift{queue: name.Parse(), began: now}
+		if s.queue.Kind == messages.CallbackQueue {
+			d.couriers[s.queue.Account]++
+		}
 		config := *d.Config
 		if s.delivers = d.survey.Delivers(name, &s.queue); !s.delivers {
 			config.Receivers = new(Receivers)
@@ -158,7 +173,7 @@ func (d *dispatcher) surveyed(ctx *supervision.Context, survey *journal.Survey) 
 			waiting = append(waiting, name)
 		}
 	}
-	d.relieve(ctx, survey, len(waiting), now)
+	d.relieve(ctx, survey, waiting, now)
 	for _, name := range waiting {
 		d.shiftFor(ctx, name, now)
 	}
@@ -167,6 +182,9 @@ func (d *dispatcher) surveyed(ctx *supervision.Context, survey *journal.Survey) 
 // handOver lets a courier settle what it has under way, so that the queue's next server does not repeat it.
 func (d *dispatcher) handOver(ctx *supervision.Context, name messages.QueueName, now time.Time) {
 	ref := d.shifts[name].Ref
+	if q := &d.shifts[name].queue; q.Kind == messages.CallbackQueue {
+		d.couriers[q.Account]--
+	}
 	delete(d.shifts, name)
 	d.leaving[ref] = now.Add(callTimeout)
 	ref.Send(supervision.Drain{Done: func() { ctx.Tell(left{ref}) }})
@@ -177,24 +195,29 @@ func (d *dispatcher) dismissLeaving(ctx *supervision.Context, courier *supervisi
 	ctx.Dismiss(courier)
 }
 
-// relieve dismisses the couriers that have long had nothing to do, and makes room for the queues
-// that wait: first at the cost of empty ones, then of those that have worked longest.
-func (d *dispatcher) relieve(ctx *supervision.Context, survey *journal.Survey, waiting int, now time.Time) {
+// relieve dismisses the couriers that have long had nothing to do, and makes room for an account's queues
+// that wait: first at the cost of its empty ones, then of those that have worked longest.
+func (d *dispatcher) relieve(ctx *supervision.Context, survey *journal.Survey, waiting []messages.QueueName, now time.Time) {
+	wanted := map[messages.AccountName]int{}
+	for _, name := range waiting {
+		wanted[name.Parse().Account]++
+	}
+	inTheWay := func(s *shift) bool { return s.queue.Kind == messages.CallbackQueue && wanted[s.queue.Account] > 0 }
 	dismiss := func(name messages.QueueName) {
+		wanted[d.shifts[name].queue.Account]--
 		d.handOver(ctx, name, now)
-		waiting--
 	}
 	for name, s := range d.shifts {
-		if survey.Depths[name] == 0 && (waiting > 0 || now.Sub(s.active) >= idleAfter) {
+		if survey.Depths[name] == 0 && (inTheWay(s) || now.Sub(s.active) >= idleAfter) {
 			dismiss(name)
 		}
 	}
-	if waiting <= 0 {
+	if len(waiting) == 0 {
 		return
 	}
 	byAge := func(a, b messages.QueueName) int { return d.shifts[a].began.Compare(d.shifts[b].began) }
 	for _, name := range slices.SortedFunc(maps.Keys(d.shifts), byAge) {
-		if waiting > 0 && now.Sub(d.shifts[name].began) >= leastShift {
+		if s := d.shifts[name]; inTheWay(s) && now.Sub(s.began) >= leastShift {
 			dismiss(name)
 		}
 	}

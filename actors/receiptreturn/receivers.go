@@ -1,6 +1,7 @@
 package receiptreturn
 
 import (
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -35,6 +36,9 @@ type Receiver interface {
 type Receivers struct {
 	mu        sync.RWMutex
 	byAccount map[messages.AccountName][]Receiver // each slice is replaced, never changed
+
+	// crowded is when each of an account's couriers, one for each node's queue, last found no room.
+	crowded map[messages.AccountName]map[*binds]time.Time
 }
 
 // Attach adds a receiver until detach is called.
@@ -71,13 +75,41 @@ func (r *Receivers) of(account messages.AccountName) []Receiver {
 	return r.byAccount[account]
 }
 
+const (
+	crowdedFor = time.Second
+	crowdRetry = 10 * time.Millisecond
+)
+
+// rivals counts the account's other couriers that want room. With crowded, it notes that this one does.
+func (r *Receivers) rivals(b *binds, crowded bool, now time.Time) (n int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.crowded[b.account] == nil {
+		if r.crowded == nil {
+			r.crowded = map[messages.AccountName]map[*binds]time.Time{}
+		}
+		r.crowded[b.account] = map[*binds]time.Time{}
+	}
+	couriers := r.crowded[b.account]
+	maps.DeleteFunc(couriers, func(_ *binds, at time.Time) bool { return now.Sub(at) > crowdedFor })
+	if crowded {
+		couriers[b] = now
+	}
+	if _, listed := couriers[b]; listed {
+		n--
+	}
+	return n + len(couriers)
+}
+
 // binds is the outlet to an account's receivers.
 type binds struct {
 	receivers *Receivers
 	account   messages.AccountName
 	done      Done
-	turn      int
-	last      time.Time
+
+	turn        int
+	last        time.Time
+	busy, share int
 }
 
 func (b *binds) width() (sum int) {
@@ -88,19 +120,26 @@ func (b *binds) width() (sum int) {
 }
 
 // offer gives the receivers turns. What is offered at one time goes to one of them, for fewer and larger writes.
-func (b *binds) offer(n *messages.Notice, now time.Time) (taken bool, _ time.Duration) {
+func (b *binds) offer(n *messages.Notice, now time.Time) (taken bool, wait time.Duration) {
+	receivers := b.receivers.of(b.account)
+	if len(receivers) == 0 {
+		return false, 0
+	}
 	if !now.Equal(b.last) {
-		b.last = now
+		b.last, b.share = now, max(1, b.width()/(1+b.receivers.rivals(b, false, now)))
 		b.turn++
 	}
-	receivers := b.receivers.of(b.account)
-	for range receivers {
+	for i := 0; i < len(receivers) && b.busy < b.share; i++ {
 		if receivers[b.turn%len(receivers)].Offer(n, b.done) {
+			b.busy++
 			return true, 0
 		}
 		b.turn++
 	}
-	return false, 0
+	if b.receivers.rivals(b, true, now); b.busy == 0 {
+		wait = crowdRetry // no answer of its own will wake it
+	}
+	return false, wait
 }
 
-func (*binds) ended(Result, time.Time) {}
+func (b *binds) ended(Result, time.Time) { b.busy-- }

@@ -2,6 +2,7 @@ package receiptreturn
 
 import (
 	"encoding/hex"
+	"fmt"
 	"net/url"
 	"strconv"
 	"strings"
@@ -10,10 +11,11 @@ import (
 	"github.com/linxGnu/gosmpp/data"
 
 	"github.com/baton/baton/messages"
+	"github.com/baton/baton/messages/text"
 )
 
 // appendTarget makes a request line's target from the part of a notice's URL after the host.
-// In a dlr-url it fills in Kannel's escapes.
+// In a dlr-url or a get-url it fills in Kannel's escapes.
 func appendTarget(b []byte, rest string, n *messages.Notice) []byte {
 	rest, _, _ = strings.Cut(rest, "#")
 	if !strings.HasPrefix(rest, "/") {
@@ -24,7 +26,7 @@ func appendTarget(b []byte, rest string, n *messages.Notice) []byte {
 		switch c := rest[i]; {
 		case c <= ' ' || c >= 0x7F:
 			b = append(append(b, '%'), strings.ToUpper(hex.EncodeToString([]byte{c}))...)
-		case c != '%' || n.Via != messages.ViaDLRURL || i+1 == len(rest):
+		case c != '%' || n.Via == messages.ViaCallback || i+1 == len(rest):
 			b = append(b, c)
 		case encodedRune(rest[i:]) > 0:
 			size := encodedRune(rest[i:])
@@ -69,19 +71,27 @@ type expander struct {
 
 func (x *expander) escape(code byte) (value string, known bool) {
 	e := &x.Event
+	// The handset is the recipient of a message that is reported on, and the sender of an inbound one.
+	handset, service := e.To.String(), e.From.String()
+	if e.Type == messages.InboundEvent {
+		if value, known = x.inboundEscape(code); known {
+			return value, true
+		}
+		handset, service = service, handset
+	}
 	switch code {
 	case 'd':
 		return strconv.Itoa(int(x.status())), true
 	case 'I':
 		return e.Message.String(), true
 	case 'p':
-		return e.To.String(), true
+		return handset, true
 	case 'P':
-		return e.From.String(), true
+		return service, true
 	case 'q':
-		return international(e.To.String()), true
+		return international(handset), true
 	case 'Q':
-		return international(e.From.String()), true
+		return international(service), true
 	case 'F':
 		return x.Receipt.CarrierID, true
 	case 'i':
@@ -100,22 +110,71 @@ func (x *expander) escape(code byte) (value string, known bool) {
 		return "UTF-8", true
 	case 'O':
 		return "00", true
-	case 'u', 'B', 'o', 'D', 'f', 'v', 'V':
+	case 'D':
+		return x.metaData(), true
+	case 'u', 'B', 'o', 'f', 'v', 'V':
 		return "", true
 	}
 	return x.textEscape(code)
+}
+
+// inboundEscape describes text as UTF-8 whatever it came in, as Kannel does with mo-recode.
+func (x *expander) inboundEscape(code byte) (value string, known bool) {
+	c := x.Content
+	coding, charset := "0", "UTF-8"
+	if c.Alphabet == text.Binary {
+		coding, charset = "1", "8-BIT"
+	}
+	switch code {
+	case 'd':
+		return "-1", true
+	case 'R', 'D':
+		return "", true
+	case 'c':
+		return coding, true
+	case 'C':
+		return charset, true
+	case 'O':
+		return fmt.Sprintf("%02d", c.DataCoding), true
+	case 'm':
+		return strconv.Itoa(messageClass(c.DataCoding)), true
+	case 'B':
+		return c.ServiceType, true
+	case 'u':
+		if x.Event.Segments == 1 {
+			return string(c.UDH), true
+		}
+	}
+	return "", false
+}
+
+// messageClass is -1 when the coding group has none (3GPP TS 23.038 section 4).
+func messageClass(dataCoding byte) int {
+	if dataCoding&0xF0 == 0xF0 || dataCoding&0x90 == 0x10 {
+		return int(dataCoding & 3)
+	}
+	return -1
+}
+
+// metaData has the receipt's error as Kannel gives it: a network type of 3 for GSM, then the code in two octets.
+func (x *expander) metaData() string {
+	code, err := strconv.ParseUint(x.Receipt.Code, 10, 16)
+	if err != nil {
+		return ""
+	}
+	return "?smpp?dlr_err=" + url.QueryEscape(string([]byte{3, byte(code >> 8), byte(code)})) + "&"
 }
 
 func (x *expander) textEscape(code byte) (value string, known bool) {
 	if !strings.ContainsRune("AbeaksSr", rune(code)) {
 		return "", false
 	}
-	text := x.text()
-	words := strings.Fields(text)
+	whole := x.text()
+	words := strings.Fields(whole)
 	unused := words[min(x.wordsUsed+1, len(words)):]
 	switch code {
 	case 'e':
-		return hex.EncodeToString([]byte(text)), true
+		return hex.EncodeToString([]byte(whole)), true
 	case 'a':
 		return strings.Join(words, " "), true
 	case 'k':
@@ -126,7 +185,7 @@ func (x *expander) textEscape(code byte) (value string, known bool) {
 	case 'r':
 		return strings.Join(unused, " "), true
 	}
-	return text, true
+	return whole, true
 }
 
 // status is Kannel's %d, where 34 stands for expired.
@@ -137,9 +196,14 @@ func (x *expander) status() messages.Occasion {
 	return x.Occasion
 }
 
-// text is the carrier's receipt, or what Kannel says in place of one.
+// text is the inbound message, the carrier's receipt, or what Kannel says in place of one.
 func (x *expander) text() string {
 	switch {
+	case x.Event.Alphabet == text.Binary:
+		octets, _ := hex.DecodeString(x.Event.Text)
+		return string(octets)
+	case x.Event.Type == messages.InboundEvent:
+		return x.Event.Text
 	case x.Occasion == messages.OnSent:
 		return "ACK/"
 	case x.Event.Reason == messages.Refused:

@@ -1,45 +1,59 @@
 // Package routing decides which providers may carry a message, and which of them does.
 package routing
 
-import "github.com/baton/baton/messages"
+import (
+	"slices"
 
-// Rule sends what it matches to a route. One with no prefixes matches everything.
+	"github.com/baton/baton/messages"
+)
+
+// Rule sends what it matches to a route. A list that is empty matches everything.
 type Rule struct {
 	ToPrefix []string // digits, without a plus
+	Labels   []string
 	Route    messages.Route
 }
 
 // Table finds the first rule that matches, in a time that does not depend on the number of prefixes.
 type Table struct {
-	rules    []Rule
-	byPrefix map[string]int // the first rule with this prefix
-	longest  int
+	rules   []Rule
+	first   map[pattern]int
+	longest int
 }
+
+type pattern struct{ prefix, label string }
 
 // NewTable indexes rules.
 func NewTable(rules []Rule) *Table {
-	t := &Table{rules: rules, byPrefix: map[string]int{}}
-	for i, rule := range rules {
-		prefixes := rule.ToPrefix
-		if len(prefixes) == 0 {
-			prefixes = []string{""}
-		}
-		for _, prefix := range prefixes {
-			if _, taken := t.byPrefix[prefix]; !taken {
-				t.byPrefix[prefix] = i
-				t.longest = max(t.longest, len(prefix))
+	t := &Table{rules: rules, first: map[pattern]int{}}
+	for i, rule := range slices.Backward(rules) {
+		for _, prefix := range OrAny(rule.ToPrefix) {
+			t.longest = max(t.longest, len(prefix))
+			for _, label := range OrAny(rule.Labels) {
+				t.first[pattern{prefix, label}] = i
 			}
 		}
 	}
 	return t
 }
 
+// OrAny gives an empty list the one value that stands for every other.
+func OrAny(list []string) []string {
+	if len(list) == 0 {
+		return []string{""}
+	}
+	return list
+}
+
 // Match returns the route of the first rule that matches.
 func (t *Table) Match(r *messages.Request) (messages.Route, bool) {
 	to, first := r.To.Digits(), len(t.rules)
+	labels := slices.Compact([]string{"", r.Label})
 	for n := range min(len(to), t.longest) + 1 {
-		if i, ok := t.byPrefix[to[:n]]; ok {
-			first = min(first, i)
+		for _, label := range labels {
+			if i, ok := t.first[pattern{to[:n], label}]; ok {
+				first = min(first, i)
+			}
 		}
 	}
 	if first == len(t.rules) {

@@ -26,6 +26,16 @@ type link struct {
 	providers.Link
 	window  int
 	flights map[providers.Token]flight
+	doubts  map[providers.Token]flight // timed out, though their answers may yet come
+}
+
+const mostDoubts = 4096
+
+func (l *link) doubt(token providers.Token, f flight) {
+	if l.doubts == nil || len(l.doubts) >= mostDoubts {
+		l.doubts = map[providers.Token]flight{}
+	}
+	l.doubts[token] = f
 }
 
 type (
@@ -48,11 +58,12 @@ type bind struct {
 	index     int
 	allowance *cluster.Allowance
 	worker    *supervision.Context
+	failures  int // in a row, whichever slots they were in
 }
 
 func newBind(b bind) *supervision.Ref {
 	return supervision.NewRef(supervision.Spec{Name: "bind-" + strconv.Itoa(b.index+1), Kind: "bind", New: func() supervision.Actor {
-		return &b
+		return new(b)
 	}})
 }
 
@@ -72,14 +83,14 @@ func (b *bind) useSlot(ctx *supervision.Context) bool {
 		return false
 	}
 	defer release()
-	for failures := 0; allowed.Err() == nil; failures++ {
+	for ; allowed.Err() == nil; b.failures++ {
 		ctx.SetState(connecting)
 		lasted, err := b.serve(ctx, allowed)
 		if lasted >= steadyAfter {
-			failures = 0
+			b.failures = 0
 		}
 		if allowed.Err() == nil {
-			wait := reconnectAfter(failures, err)
+			wait := reconnectAfter(b.failures, err)
 			ctx.Log.Warn().Err(err).Stringer("retry_in", wait).Msg("no link to the carrier")
 			supervision.Sleep(allowed, wait)
 		}

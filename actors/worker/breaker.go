@@ -7,8 +7,9 @@ import (
 )
 
 const (
-	faultsToHold = 20
-	probeEvery   = 2 * time.Second
+	faultsToHold     = 20
+	probeEvery       = 2 * time.Second
+	borrowProbeAfter = 10 * time.Second
 )
 
 // breaker holds a provider that fails everything, so that an outage does not drain the queue into rejections.

@@ -3,6 +3,8 @@ package worker
 import (
 	"slices"
 
+	"github.com/google/uuid"
+
 	"github.com/baton/baton/actors/supervision"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/providers"
@@ -21,7 +23,11 @@ type tickets struct {
 	tickets []providers.Ticket
 }
 
-func (w *worker) gatherReceipts(r *reported) {
+func (w *worker) gatherDeliveries(r *reported) {
+	for _, in := range r.Inbound {
+		in.ID, in.Provider = messages.SourceID(uuid.Must(uuid.NewV7())), w.Name
+		w.gathering.Inbound = append(w.gathering.Inbound, in)
+	}
 	for i := range r.Receipts {
 		r.Receipts[i].Provider = w.Name
 	}
@@ -34,7 +40,7 @@ func (w *worker) gatherReceipts(r *reported) {
 }
 
 func (w *worker) offer(ctx *supervision.Context) {
-	if len(w.gathering.Answers)+len(w.gathering.Receipts)+w.gathering.landed == 0 {
+	if len(w.gathering.Answers)+len(w.gathering.tickets)+w.gathering.landed == 0 {
 		return
 	}
 	h := w.gathering
@@ -57,7 +63,7 @@ func (w *worker) post() {
 	}
 }
 
-// handedOver acknowledges the receipts to the carrier and returns the credit, now that both are safe.
+// handedOver acknowledges what the carrier brought and returns the credit, now that both are safe.
 func (w *worker) handedOver(id messages.HandoffID) {
 	i := slices.IndexFunc(w.handoffs, func(h *handoff) bool { return h.ID == id })
 	if i < 0 {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/baton/baton/actors/supervision"
 	"github.com/baton/baton/messages"
-	"github.com/baton/baton/messages/text"
 	"github.com/baton/baton/providers"
 )
 
@@ -13,7 +12,7 @@ import (
 type job struct {
 	*messages.Message
 	epoch    uint64
-	segments []text.Segment
+	segments []messages.Content
 	next     int // the first part that has not been sent
 	flying   int
 	setback  messages.Answer // the gravest so far; with one, no more parts are sent
@@ -41,12 +40,15 @@ func (w *worker) accept(ctx *supervision.Context, d *messages.Dispatch) {
 		j := &jobs[i]
 		j.Message, j.epoch = m, d.Epoch
 		w.holding[m.Attempt()] = m.Segments
-		if !ctx.Handle(m.ID, func() { j.segments = w.Provider.Split(m) }) || len(j.segments) == 0 {
+		switch {
+		case !ctx.Handle(m.ID, func() { j.segments = w.Provider.Split(m) }):
 			w.setBack(j, messages.Answer{Verdict: messages.Quarantine})
-			continue
+		case len(j.segments) == 0:
+			w.setBack(j, messages.Answer{Verdict: messages.Delegate, Code: "unsupported"})
+		default:
+			j.skipTaken()
+			w.queue = append(w.queue, j)
 		}
-		j.skipTaken()
-		w.queue = append(w.queue, j)
 	}
 }
 
@@ -95,7 +97,7 @@ func (w *worker) linkWithRoom() *link {
 func (w *worker) submit(l *link, j *job, now messages.Instant) {
 	w.lastToken++
 	l.flights[w.lastToken] = flight{j, j.next}
-	l.Submit(providers.Submission{Token: w.lastToken, Message: j.Message, Segment: j.segments[j.next], WantReceipt: !w.NoReceipts, Now: now})
+	l.Submit(providers.Submission{Token: w.lastToken, Message: j.Message, Content: &j.segments[j.next], WantReceipt: !w.NoReceipts, Now: now})
 	w.exposed++
 	j.flying++
 	j.next++
@@ -117,7 +119,11 @@ func (w *worker) reported(ctx *supervision.Context, r *reported) {
 	for _, result := range r.Results {
 		f, ok := r.link.flights[result.Token]
 		if !ok {
+			w.answeredLate(r.link, result)
 			continue
+		}
+		if result.Outcome == providers.InDoubt {
+			r.link.doubt(result.Token, f)
 		}
 		delete(r.link.flights, result.Token)
 		w.land(f)
@@ -133,9 +139,18 @@ func (w *worker) reported(ctx *supervision.Context, r *reported) {
 		}
 		w.breaker.observe(result.Outcome, now)
 	}
-	if !w.leaving && len(r.Receipts) > 0 {
-		w.gatherReceipts(r)
+	if !w.leaving && len(r.Tickets) > 0 {
+		w.gatherDeliveries(r)
 	}
+	w.traffic.count(r.Report, now)
+}
+
+// answeredLate saves a resend if the message is still waiting for one, and otherwise lets the first copy's receipt match.
+func (w *worker) answeredLate(l *link, result providers.Result) {
+	if f, ok := l.doubts[result.Token]; ok && result.Outcome == providers.Accepted {
+		w.taken(f, result.CarrierID)
+	}
+	delete(l.doubts, result.Token)
 }
 
 // abandon puts a link's unanswered parts in doubt.

@@ -26,11 +26,11 @@ type Destination struct {
 type Peers struct{ Coordinator, Batcher *supervision.Ref }
 
 // New makes a destination's worker. The peers must be filled in before it is spawned.
-func New(d Destination, node *cluster.Node, peers *Peers) (ref *supervision.Ref) {
+func New(d Destination, node *cluster.Node, traffic *Traffic, peers *Peers) (ref *supervision.Ref) {
 	limits := cluster.Limits{Links: d.Provider.Links(), MaxBinds: d.MaxBinds, Rated: d.TPS > 0}
 	allowance := node.Allow(d.Name, limits, func() { ref.Send(wake{}) })
 	return supervision.NewRef(supervision.Spec{Name: string(d.Name), Kind: "worker", New: func() supervision.Actor {
-		return &worker{Destination: d, Peers: peers, node: node, allowance: allowance, holding: map[messages.AttemptID]int{}}
+		return &worker{Destination: d, Peers: peers, node: node, allowance: allowance, traffic: traffic, holding: map[messages.AttemptID]int{}}
 	}})
 }
 
@@ -44,6 +44,7 @@ type worker struct {
 	*Peers
 	node      *cluster.Node
 	allowance *cluster.Allowance
+	traffic   *Traffic
 
 	grant   messages.Grant
 	alarm   *supervision.Alarm
@@ -70,7 +71,7 @@ func (w *worker) Start(ctx *supervision.Context) {
 	w.grant = messages.Grant{Provider: w.Name, Worker: ctx.Generation}
 	w.Coordinator.Send(w.grant)
 	for i := range w.Provider.Links() {
-		ctx.Spawn(newBind(bind{w.Provider, i, w.allowance, ctx}))
+		ctx.Spawn(newBind(bind{provider: w.Provider, index: i, allowance: w.allowance, worker: ctx}))
 	}
 }
 
@@ -92,6 +93,7 @@ func (w *worker) Receive(ctx *supervision.Context, mail supervision.Mail) {
 		w.Coordinator.Send(&messages.Roll{Grant: w.grant, Coordinator: mail.Coordinator, Holding: maps.Clone(w.holding)})
 	case linkUp:
 		w.links = append(w.links, mail.link)
+		w.traffic.setOnline(true)
 	case linkDown:
 		w.linkDown(mail)
 	case supervision.Drain:
@@ -120,6 +122,7 @@ func (w *worker) Flush(ctx *supervision.Context) {
 
 // Stop takes the credit back, so that messages fail over rather than wait out the back-off.
 func (w *worker) Stop() {
+	w.traffic.setOnline(false)
 	w.allowance.Report(false, false)
 	w.grant.Credit = 0
 	w.Coordinator.Send(w.grant)
@@ -146,7 +149,7 @@ func (w *worker) regrant(ctx *supervision.Context, now time.Time) {
 		g.Credit = 0
 		w.alarm.After(w.breaker.probeAt.Sub(now))
 	}
-	w.allowance.Report(w.windows() > 0 && w.drain == nil, g.Credit > 0 && !g.Probe)
+	w.allowance.Report(w.windows() > 0, g.Credit > 0 && (!g.Probe || w.needsProbe(now)))
 	if g == w.grant {
 		return
 	}
@@ -161,8 +164,19 @@ func (w *worker) regrant(ctx *supervision.Context, now time.Time) {
 	w.Coordinator.Send(g)
 }
 
+// needsProbe asks the other nodes for their messages, when a held provider has had none to be probed with.
+// They may have no bind to probe it through, and would otherwise fail over for good.
+func (w *worker) needsProbe(now time.Time) bool {
+	wait := w.breaker.probeAt.Add(borrowProbeAfter).Sub(now)
+	if wait > 0 {
+		w.alarm.After(wait)
+	}
+	return w.MaxBinds > 0 && wait <= 0
+}
+
 func (w *worker) linkDown(down linkDown) {
 	w.links = slices.DeleteFunc(w.links, func(l *link) bool { return l == down.link })
+	w.traffic.setOnline(len(w.links) > 0)
 	w.abandon(down.link, down.ours)
 }
 

@@ -30,6 +30,8 @@ func New(g *actors.Gateway, l net.Listener, token string, log zerolog.Logger) *s
 	e.POST("/admin/actors/restart", a.restart, operator)
 	e.GET("/admin/messages/:id", a.message, operator)
 	e.GET("/admin/cluster", a.cluster, operator)
+	e.GET("/admin/receipts/unmatched", a.unmatched, operator)
+	e.GET("/admin/inbound/unclaimed", a.unclaimed, operator)
 	limits := listener.DefaultLimits()
 	limits.Connections = maxConnections
 	return listener.HTTP("admin", l, limits, e)

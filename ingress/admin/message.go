@@ -23,6 +23,7 @@ type attemptView struct {
 	At         time.Time             `json:"at"`
 	ErrorCode  string                `json:"error_code,omitempty"`
 	CarrierIDs []string              `json:"carrier_ids,omitempty"`
+	Receipt    string                `json:"receipt,omitempty"`
 }
 
 func (a api) message(c echo.Context) error {
@@ -41,7 +42,7 @@ func (a api) message(c echo.Context) error {
 func describeAttempt(m *messages.Message, a messages.Attempt) attemptView {
 	view := attemptView{Provider: a.Provider, Outcome: "delegated", At: a.At.Time(), ErrorCode: a.Code}
 	if !a.Delegated {
-		view.Outcome, view.ErrorCode = m.State.String(), m.Code
+		view.Outcome, view.ErrorCode, view.Receipt = m.State.String(), m.Code, m.Receipt
 		for _, part := range m.Parts {
 			view.CarrierIDs = append(view.CarrierIDs, part.CarrierID)
 		}

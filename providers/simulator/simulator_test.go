@@ -145,7 +145,7 @@ func TestByDefaultEverythingIsDelivered(t *testing.T) {
 	gw.Request(data.UNBIND, nil)
 	gw.next()
 	gw.wantClosed()
-	if got, want := c.Counters(), (simulator.Counters{Binds: 1, Unbinds: 1, Submits: 3, Accepted: 3, Receipts: 1, Acknowledged: 1}); got != want {
+	if got, want := c.Counters(), (simulator.Counters{MostBound: 1, Binds: 1, Unbinds: 1, Submits: 3, Accepted: 3, Receipts: 1, Acknowledged: 1}); got != want {
 		t.Errorf("counted %+v", got)
 	}
 }

@@ -37,7 +37,7 @@ func TestALongMessageGoesOutInPartsAndEachIsReported(t *testing.T) {
 		t.Fatalf("%d segments, window %d, %d links", len(segments), g.Window(), g.provider.Links())
 	}
 	for i, segment := range segments {
-		g.Submit(providers.Submission{Token: providers.Token(i), Message: m, Segment: segment, WantReceipt: true, Now: 1})
+		g.Submit(providers.Submission{Token: providers.Token(i), Message: m, Content: &segment, WantReceipt: true, Now: 1})
 		want := smpp.ShortMessage{
 			From: m.From, To: messages.Address{Value: "99900000101", TON: 2, NPI: 8}, Content: m.Content,
 			Validity: smpp.Time{After: 90 * time.Minute}, RegisteredDelivery: 1,
@@ -58,7 +58,7 @@ func TestVerbatimContentIsOneSubmit(t *testing.T) {
 			Verbatim: true, Payload: payload, Alphabet: 3, DataCoding: 0xF6, UDH: []byte{2, 0x70, 0}, Data: make([]byte, 250),
 			TLVs: []byte{0x14, 1, 0, 1, 9, 0x14, 0, 0, 0, 0x14, 0, 0, 0}, ESMClass: 0x83, ProtocolID: 0x7F, PriorityFlag: 1, ServiceType: "WAP",
 		}
-		g.Submit(providers.Submission{Message: m, Segment: g.provider.Split(m)[0], Now: 2})
+		g.Submit(providers.Submission{Message: m, Content: &g.provider.Split(m)[0], Now: 2})
 		if s := receive(t, seen); !reflect.DeepEqual(s.Content, m.Content) || s.RegisteredDelivery != 0 || s.Validity.After != time.Second {
 			t.Errorf("sent %+v", s.ShortMessage)
 		}
@@ -269,7 +269,7 @@ func TestLeaving(t *testing.T) {
 // BenchmarkCycle is a submit and its acknowledged receipt through the simulator, whose work is included.
 func BenchmarkCycle(b *testing.B) {
 	g, m := serve(b, New(Config{Address: simulate(b, simulator.Options{}).Addr(), Window: 50})), message("Your code is 482193")
-	s := providers.Submission{Message: m, Segment: g.provider.Split(m)[0], WantReceipt: true}
+	s := providers.Submission{Message: m, Content: &g.provider.Split(m)[0], WantReceipt: true}
 	for range g.Window() {
 		g.Submit(s)
 	}

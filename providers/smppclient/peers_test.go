@@ -92,7 +92,7 @@ func message(text string) *messages.Message {
 
 func (g *gateway) send(token providers.Token) {
 	m := message("hello")
-	g.Submit(providers.Submission{Token: token, Message: m, Segment: g.provider.Split(m)[0], WantReceipt: true})
+	g.Submit(providers.Submission{Token: token, Message: m, Content: &g.provider.Split(m)[0], WantReceipt: true})
 }
 
 func (g *gateway) want(t *testing.T, want providers.Result) {

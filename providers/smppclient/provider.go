@@ -59,12 +59,19 @@ func New(c Config) *Provider {
 func (p *Provider) Links() int { return p.config.Transceivers }
 
 // Split leaves what an SMPP client sent as it is, and gives other long content concatenation headers.
-func (p *Provider) Split(m *messages.Message) []text.Segment {
-	c := &m.Content
+func (p *Provider) Split(m *messages.Message) (parts []messages.Content) {
+	c := m.Content
 	if c.Verbatim {
-		return []text.Segment{{UDH: c.UDH, Data: c.Data}}
+		for _, piece := range m.Pieces() {
+			parts = append(parts, *piece)
+		}
+		return parts
 	}
-	return text.Split(c.Alphabet, c.UDH, c.Data, m.ConcatRef)
+	for _, segment := range text.Split(c.Alphabet, c.UDH, c.Data, m.ConcatRef) {
+		c.UDH, c.Data = segment.UDH, segment.Data
+		parts = append(parts, c)
+	}
+	return parts
 }
 
 // Connect dials and binds.

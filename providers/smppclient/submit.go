@@ -14,9 +14,8 @@ func (c *Config) appendSubmit(b []byte, s *providers.Submission) []byte {
 	m := smpp.ShortMessage{
 		From:    dressed(s.Message.From, c.SourceTON, c.SourceNPI),
 		To:      dressed(s.Message.To, c.DestTON, c.DestNPI),
-		Content: s.Message.Content,
+		Content: *s.Content,
 	}
-	m.Content.UDH, m.Content.Data = s.Segment.UDH, s.Segment.Data
 	if s.WantReceipt {
 		m.RegisteredDelivery = data.SM_SMSC_RECEIPT_REQUESTED
 	}

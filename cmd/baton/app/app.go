@@ -92,7 +92,8 @@ func (a *App) start() error {
 	c := &a.config
 	a.Gateway = actors.New(actors.Config{
 		Node: node, Store: store, Membership: membership,
-		Accounts: accountsOf(c), Destinations: destinations, Routes: rulesOf(c.Routes),
+		Accounts: accountsOf(c), Destinations: destinations, Matching: matchingOf(c.Providers),
+		Routes: rulesOf(c.Routes), Inbound: inboundRulesOf(c.Accounts), GatherFor: c.Parts.Wait,
 		Limits:    gate.Limits{Pending: c.Limits.Pending, PendingPerAccount: c.Limits.PendingPerAccount},
 		Retention: retention.Periods{Messages: c.Retention.Messages, Events: c.Retention.Events},
 		KeepText:  c.Retention.KeepText, ReceiptGrace: c.Receipts.Grace, OutboxExpiry: c.Callbacks.Expiry,

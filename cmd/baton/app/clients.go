@@ -2,12 +2,9 @@ package app
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/baton/baton/actors/accounts"
-	"github.com/baton/baton/actors/routing"
 	"github.com/baton/baton/cmd/baton/config"
-	"github.com/baton/baton/messages"
 )
 
 func accountsOf(c *config.Config) []accounts.Account {
@@ -19,15 +16,4 @@ func accountsOf(c *config.Config) []accounts.Account {
 		}
 	}
 	return list
-}
-
-func rulesOf(routes []config.Route) []routing.Rule {
-	rules := make([]routing.Rule, len(routes))
-	for i, r := range routes {
-		rules[i].Route = messages.Route{Providers: r.Providers, Strategy: messages.Failover}
-		for _, prefix := range r.Match.ToPrefix {
-			rules[i].ToPrefix = append(rules[i].ToPrefix, strings.TrimPrefix(prefix, "+"))
-		}
-	}
-	return rules
 }

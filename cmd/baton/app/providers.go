@@ -10,10 +10,8 @@ import (
 	"github.com/baton/baton/actors/commitment"
 	"github.com/baton/baton/actors/worker"
 	"github.com/baton/baton/cmd/baton/config"
-	"github.com/baton/baton/messages"
 	"github.com/baton/baton/providers"
 	"github.com/baton/baton/providers/simulator"
-	"github.com/baton/baton/providers/smppclient"
 )
 
 // destinations lists the configured providers, and then those that are only supplied.
@@ -29,7 +27,9 @@ func (a *App) destinations() (list []worker.Destination, _ error) {
 		if err != nil {
 			return nil, fmt.Errorf("provider %s: %w", p.Name, err)
 		}
-		terms := commitment.ProviderTerms{NoReceipts: !valueOr(p.Receipts, true), GiveUp: p.InDoubt == config.GiveUp}
+		terms := commitment.ProviderTerms{
+			NoReceipts: !valueOr(p.Receipts, true), OneReceipt: p.PartReceipts == config.OnePart, GiveUp: p.InDoubt == config.GiveUp,
+		}
 		maxBinds := valueOr(p.SMPP, config.SMPPClient{}).MaxBinds
 		list = append(list, worker.Destination{Name: p.Name, Provider: provider, TPS: p.TPS, MaxBinds: maxBinds, ProviderTerms: terms})
 	}
@@ -46,13 +46,7 @@ func (a *App) provider(p config.Provider) (_ providers.Provider, err error) {
 			return nil, err
 		}
 	}
-	return smppclient.New(smppclient.Config{
-		Address: c.Address, SystemID: c.SystemID, Password: c.Password, SystemType: c.SystemType,
-		Window: c.Window, Transceivers: c.Transceivers, ResponseTimeout: c.ResponseTimeout, EnquireLink: c.EnquireLink,
-		SourceTON: c.SourceTON, SourceNPI: valueOr(c.SourceNPI, messages.NPIISDN),
-		DestTON: c.DestTON, DestNPI: valueOr(c.DestNPI, messages.NPIISDN),
-		Policy: c.OnStatus, Log: a.options.Log.With().Str("provider", string(p.Name)).Logger(),
-	}), nil
+	return a.smppProvider(p.Name, c)
 }
 
 // simulate starts a carrier on loopback, with a password so that nobody else can bind and take its receipts.

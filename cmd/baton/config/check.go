@@ -3,15 +3,11 @@ package config
 import (
 	"fmt"
 	"maps"
-	"net"
 	"net/url"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
-
-	"golang.org/x/crypto/bcrypt"
 
 	"github.com/baton/baton/messages"
 )
@@ -58,7 +54,8 @@ func (c Config) problems(supplied []messages.ProviderName) []finding {
 	oneOf(k, "log.format", c.Log.Format, LogAuto, LogJSON, LogConsole)
 	k.listeners(&c)
 	k.accounts(c.Accounts)
-	k.routes(c.Routes, k.providers(c.Providers, supplied))
+	k.inbound(&c)
+	k.routes(c.Routes, k.providers(c.Providers, c.Accounts, supplied))
 	return *k
 }
 
@@ -69,32 +66,6 @@ func oneOf[T ~string](k *checker, key Key, value T, choices ...T) {
 		names[i] = string(choice)
 	}
 	k.require(value == "" || slices.Contains(choices, value), key, "must be "+strings.Join(names, " or "))
-}
-
-func (k *checker) listeners(c *Config) {
-	taken := map[Listen]Key{}
-	check := func(key Key, listen Listen) {
-		_, port, ok := splitAddress(string(listen))
-		k.require(ok || listen == Off, key, `must be host:port, such as "127.0.0.1:8080" or ":8080" for every address; or off`)
-		k.require(taken[listen] == "", key, "is the same address as "+string(taken[listen]), taken[listen])
-		if port != 0 {
-			taken[listen] = key
-		}
-	}
-	check("http.listen", c.HTTP.Listen)
-	check("smpp.listen", c.SMPP.Listen)
-	check("admin.listen", c.Admin.Listen)
-	unsendable := func(r rune) bool { return r <= ' ' || r > '~' }
-	k.require(!strings.ContainsFunc(c.Admin.Token, unsendable), "admin.token", "must be printable ASCII with no spaces, since it travels in a header")
-}
-
-func splitAddress(address string) (host string, port uint64, ok bool) {
-	host, digits, err := net.SplitHostPort(address)
-	if err != nil || strings.ContainsAny(host, "/@* ") {
-		return "", 0, false
-	}
-	port, err = strconv.ParseUint(digits, 10, 16)
-	return host, port, err == nil
 }
 
 // names maps each name to the key that gave it.
@@ -111,56 +82,9 @@ func (k *checker) name(key Key, name string, seen names) {
 	seen[name] = key
 }
 
-func (k *checker) accounts(accounts []Account) {
-	k.require(len(accounts) > 0, "accounts", "must list at least one account")
-	seen := names{}
-	for i, a := range accounts {
-		key := Key("accounts").item(i)
-		password, hash := key.field("password"), key.field("password_hash")
-		k.name(key.field("name"), string(a.Name), seen)
-		k.require(a.Password != "" || a.PasswordHash != "", password, "is required, or else password_hash", hash)
-		k.require(a.Password == "" || a.PasswordHash == "", hash, "cannot be set together with password")
-		_, err := bcrypt.Cost([]byte(a.PasswordHash))
-		k.require(a.PasswordHash == "" || err == nil && len(a.PasswordHash) == bcryptLength, hash, "must be a bcrypt hash; make one with: baton hash-password")
-		k.bindField(key.field("smpp_password"), a.SMPPPassword, maxSMPPPassword)
-	}
-}
-
 func (k *checker) bindField(key Key, value string, most int) {
 	k.require(len(value) <= most, key, fmt.Sprintf("must be at most %d bytes", most))
 	k.require(!strings.ContainsFunc(value, unicode.IsControl), key, "must hold no control character")
-}
-
-func (k *checker) providers(providers []Provider, supplied []messages.ProviderName) names {
-	k.require(len(providers)+len(supplied) > 0, "providers", "must list at least one provider")
-	seen := names{}
-	for i, p := range providers {
-		key := Key("providers").item(i)
-		smpp, simulator := key.field("smpp"), key.field("simulator")
-		k.name(key.field("name"), string(p.Name), seen)
-		k.require(p.TPS == 0 || p.TPS >= minTPS, key.field("tps"), fmt.Sprintf("must be 0 for no limit, or at least %g", minTPS))
-		oneOf(k, key.field("in_doubt"), p.InDoubt, Resend, GiveUp)
-		k.require(p.SMPP != nil || p.Simulator != nil || slices.Contains(supplied, p.Name), smpp, "is required, or else simulator: {}", simulator)
-		k.require(p.SMPP == nil || p.Simulator == nil, simulator, "cannot be set together with smpp")
-		if p.SMPP != nil {
-			k.smppClient(smpp, p.SMPP)
-		}
-	}
-	for _, name := range supplied {
-		if seen[string(name)] == "" {
-			k.name("supplied provider's name", string(name), seen)
-		}
-	}
-	return seen
-}
-
-func (k *checker) smppClient(key Key, c *SMPPClient) {
-	host, port, ok := splitAddress(c.Address)
-	k.require(ok && host != "" && port != 0, key.field("address"), `must be the carrier's host:port, such as "smsc.example:2775"`)
-	k.require(c.SystemID != "", key.field("system_id"), "is required")
-	k.bindField(key.field("system_id"), c.SystemID, maxBindField)
-	k.bindField(key.field("password"), c.Password, maxBindField)
-	k.bindField(key.field("system_type"), c.SystemType, maxBindField)
 }
 
 var numberPrefix = regexp.MustCompile(`^\+?[0-9]{1,20}$`)
@@ -175,6 +99,7 @@ func (k *checker) routes(routes []Route, providers names) {
 		for j, prefix := range r.Match.ToPrefix {
 			k.require(numberPrefix.MatchString(prefix), prefixes.item(j), "must be 1 to 20 digits, with or without a leading +")
 		}
+		k.require(r.Match.SMSC == nil || len(r.Match.SMSC) > 0, key.field("match").field("smsc"), "is empty; leave it out to match every message")
 		oneOf(k, key.field("strategy"), r.Strategy, messages.Failover)
 		k.routeProviders(key.field("providers"), r.Providers, known, providers[""])
 	}
@@ -218,7 +143,7 @@ func (c Config) Warnings() []string {
 			warn("provider %q is a SIMULATED carrier: its messages are reported delivered, and reach no phone", p.Name)
 		}
 	}
-	if i := slices.IndexFunc(c.Routes, func(r Route) bool { return len(r.Match.ToPrefix) == 0 }); i >= 0 && i < len(c.Routes)-1 {
+	if i := slices.IndexFunc(c.Routes, func(r Route) bool { return len(r.Match.ToPrefix)+len(r.Match.SMSC) == 0 }); i >= 0 && i < len(c.Routes)-1 {
 		warn("routes[%d] matches every message, so the routes after it are never taken", i)
 	}
 	return warnings

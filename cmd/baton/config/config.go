@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/baton/baton/messages"
-	"github.com/baton/baton/providers"
 )
 
 // Config is the whole file.
@@ -27,6 +26,7 @@ type Config struct {
 	Retention Retention  `yaml:"retention"`
 	Callbacks Callbacks  `yaml:"callbacks"`
 	Receipts  Receipts   `yaml:"receipts"`
+	Parts     Parts      `yaml:"parts"`
 	Accounts  []Account  `yaml:"accounts"`
 	Providers []Provider `yaml:"providers"`
 	Routes    []Route    `yaml:"routes"`
@@ -52,39 +52,6 @@ func (s Store) Kind() string {
 		return "postgres"
 	}
 	return string(s)
-}
-
-// Listen is a listener's host:port, or Off. Port 0 takes any free port.
-type Listen string
-
-// Off turns a listener off.
-const Off Listen = "off"
-
-// Where the listeners are unless the file says otherwise.
-const (
-	DefaultHTTP  Listen = "127.0.0.1:8080"
-	DefaultSMPP  Listen = "127.0.0.1:2775"
-	DefaultAdmin Listen = "127.0.0.1:8081"
-)
-
-// HTTP is the listener of the JSON and Kannel APIs.
-type HTTP struct {
-	Listen Listen `yaml:"listen"`
-}
-
-// SMPPServer is the listener that SMPP clients bind to.
-type SMPPServer struct {
-	Listen          Listen        `yaml:"listen"`
-	Window          int           `yaml:"window" max:"10000"`
-	BindTimeout     time.Duration `yaml:"bind_timeout"`
-	IdleTimeout     time.Duration `yaml:"idle_timeout"`
-	ResponseTimeout time.Duration `yaml:"response_timeout"`
-}
-
-// Admin is the operator's listener. With neither field set it is off.
-type Admin struct {
-	Listen Listen `yaml:"listen"`
-	Token  string `yaml:"token"`
 }
 
 // Log says what is logged, and how.
@@ -132,72 +99,15 @@ type Callbacks struct {
 	Expiry time.Duration  `yaml:"expiry"`
 }
 
+// Parts says how long the parts of a long message, from a client or a handset, wait for each other.
+type Parts struct {
+	Wait time.Duration `yaml:"wait"`
+}
+
 // Receipts says how long a carrier's receipt is awaited.
 type Receipts struct {
 	Grace time.Duration `yaml:"grace"` // past the message's validity
 }
-
-// Account is a client of the gateway.
-type Account struct {
-	Name         messages.AccountName `yaml:"name"`
-	Password     string               `yaml:"password"`
-	PasswordHash string               `yaml:"password_hash"`
-	SMPPPassword string               `yaml:"smpp_password"`
-	MaxParts     int                  `yaml:"max_parts" max:"255"`
-	Callbacks    AccountCallbacks     `yaml:"callbacks"`
-}
-
-// AccountCallbacks holds one account's callback settings.
-type AccountCallbacks struct {
-	Allow  []netip.Prefix `yaml:"allow"` // beside Callbacks.Allow
-	Secret SigningKey     `yaml:"secret"`
-}
-
-// SigningKey is a Standard Webhooks secret, decoded.
-type SigningKey []byte
-
-// Provider is a destination. It has SMPP or Simulator, unless an embedding program supplies it.
-type Provider struct {
-	Name      messages.ProviderName `yaml:"name"`
-	TPS       float64               `yaml:"tps,zero" max:"1000000"`
-	Receipts  *bool                 `yaml:"receipts"`
-	InDoubt   InDoubt               `yaml:"in_doubt"`
-	SMPP      *SMPPClient           `yaml:"smpp"`
-	Simulator *Simulator            `yaml:"simulator"`
-}
-
-// InDoubt is what becomes of a submit that the carrier never answered.
-type InDoubt string
-
-// The policies for a submit in doubt.
-const (
-	Resend InDoubt = "resend"
-	GiveUp InDoubt = "give_up"
-)
-
-// SMPPClient describes the binds to a carrier.
-type SMPPClient struct {
-	Address         string        `yaml:"address"`
-	SystemID        string        `yaml:"system_id"`
-	Password        string        `yaml:"password,zero"`
-	SystemType      string        `yaml:"system_type,zero"`
-	Window          int           `yaml:"window" max:"10000"`
-	Transceivers    int           `yaml:"transceivers" max:"100"`
-	MaxBinds        int           `yaml:"max_binds,zero" max:"10000"` // over all nodes
-	ResponseTimeout time.Duration `yaml:"response_timeout"`
-	EnquireLink     time.Duration `yaml:"enquire_link"`
-
-	// For addresses that are digits with no plus.
-	SourceTON uint8  `yaml:"source_ton,zero" max:"6"`
-	SourceNPI *uint8 `yaml:"source_npi,zero" max:"18"`
-	DestTON   uint8  `yaml:"dest_ton,zero" max:"6"`
-	DestNPI   *uint8 `yaml:"dest_npi,zero" max:"18"`
-
-	OnStatus map[uint32]providers.Outcome `yaml:"on_status"`
-}
-
-// Simulator is a carrier inside the gateway. It reports every message delivered, and delivers none.
-type Simulator struct{}
 
 // Route sends what it matches to providers.
 type Route struct {
@@ -209,6 +119,7 @@ type Route struct {
 // Match says which messages take a route. The zero Match takes all.
 type Match struct {
 	ToPrefix []string `yaml:"to_prefix"` // digits, with or without a plus
+	SMSC     []string `yaml:"smsc"`      // values of sendsms's parameter
 }
 
 // The memory store holds less, and for less long, than the actors' own defaults.

@@ -74,10 +74,10 @@ func (d *decoder) scalar(n *node, into reflect.Value, b bounds) error {
 	return setScalar(into, text, b)
 }
 
-// list takes a lone scalar as a list of one.
+// list takes a lone scalar, or a lone inbound rule, as a list of one.
 func (d *decoder) list(n *node, into reflect.Value, key Key) {
 	items := n.items
-	if n.kind == scalar && isScalar(into.Type().Elem()) {
+	if n.kind == scalar && isScalar(into.Type().Elem()) || n.kind == mapping && into.Type() == reflect.TypeFor[[]Inbound]() {
 		items = []*node{n}
 	} else if n.kind != list && n.kind != null {
 		d.fail(n.line, key, `must be a list: start each item with "- "`)

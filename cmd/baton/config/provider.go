@@ -1,0 +1,80 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/baton/baton/messages"
+)
+
+// Provider is a destination. It has SMPP or Simulator, unless an embedding program supplies it.
+type Provider struct {
+	Name         messages.ProviderName `yaml:"name"`
+	TPS          float64               `yaml:"tps,zero" max:"1000000"`
+	Receipts     *bool                 `yaml:"receipts"`
+	PartReceipts PartReceipts          `yaml:"part_receipts"`
+	IDFormat     IDFormat              `yaml:"id_format"`
+	UnmatchedTo  messages.AccountName  `yaml:"unmatched_to"`
+	InDoubt      InDoubt               `yaml:"in_doubt"`
+	SMPP         *SMPPClient           `yaml:"smpp"`
+	Simulator    *Simulator            `yaml:"simulator"`
+}
+
+// PartReceipts says how many of a long message's parts a carrier reports on.
+type PartReceipts string
+
+// The policies for the parts' receipts.
+const (
+	AllParts PartReceipts = "all"
+	OnePart  PartReceipts = "one"
+)
+
+// IDFormat says how the id in a carrier's answer relates to the id in its receipt.
+type IDFormat string
+
+// The id formats. The answer's base is named first.
+const (
+	AutoID       IDFormat = "auto"
+	SameID       IDFormat = "same"
+	HexDecimalID IDFormat = "hex_decimal"
+	DecimalHexID IDFormat = "decimal_hex"
+)
+
+// InDoubt is what becomes of a submit that the carrier never answered.
+type InDoubt string
+
+// The policies for a submit in doubt.
+const (
+	Resend InDoubt = "resend"
+	GiveUp InDoubt = "give_up"
+)
+
+// Simulator is a carrier inside the gateway. It reports every message delivered, and delivers none.
+type Simulator struct{}
+
+func (k *checker) providers(providers []Provider, accounts []Account, supplied []messages.ProviderName) names {
+	k.require(len(providers)+len(supplied) > 0, "providers", "must list at least one provider")
+	seen := names{}
+	for i, p := range providers {
+		key := Key("providers").item(i)
+		smpp, simulator := key.field("smpp"), key.field("simulator")
+		k.name(key.field("name"), string(p.Name), seen)
+		k.require(p.TPS == 0 || p.TPS >= minTPS, key.field("tps"), fmt.Sprintf("must be 0 for no limit, or at least %g", minTPS))
+		oneOf(k, key.field("in_doubt"), p.InDoubt, Resend, GiveUp)
+		oneOf(k, key.field("part_receipts"), p.PartReceipts, AllParts, OnePart)
+		oneOf(k, key.field("id_format"), p.IDFormat, AutoID, SameID, HexDecimalID, DecimalHexID)
+		k.require(p.UnmatchedTo == "" || slices.ContainsFunc(accounts, func(a Account) bool { return a.Name == p.UnmatchedTo }),
+			key.field("unmatched_to"), "must name an account", "accounts")
+		k.require(p.SMPP != nil || p.Simulator != nil || slices.Contains(supplied, p.Name), smpp, "is required, or else simulator: {}", simulator)
+		k.require(p.SMPP == nil || p.Simulator == nil, simulator, "cannot be set together with smpp")
+		if p.SMPP != nil {
+			k.smppClient(smpp, p.SMPP)
+		}
+	}
+	for _, name := range supplied {
+		if seen[string(name)] == "" {
+			k.name("supplied provider's name", string(name), seen)
+		}
+	}
+	return seen
+}
