@@ -4,6 +4,7 @@ package accounts
 import (
 	"crypto/sha256"
 	"crypto/subtle"
+	"errors"
 	"net/netip"
 	"sync/atomic"
 
@@ -15,12 +16,22 @@ import (
 // DefaultMaxParts is the longest message that an account may send unless it is configured otherwise.
 const DefaultMaxParts = 10
 
+// The reasons for which a login fails.
+var (
+	ErrRefused = errors.New("wrong name or password")
+	ErrSlowed  = errors.New("too many wrong passwords; try again later") // the password was not looked at
+)
+
 // Account is one client's settings.
 type Account struct {
 	Name         messages.AccountName
 	Password     string
 	PasswordHash string // bcrypt, in place of Password
 	SMPPPassword string // if set, the only password for binds
+
+	Transliterate bool   // replace characters that GSM lacks, where that saves parts
+	DenyTLVs      bool   // it may not pass TLVs to a carrier
+	DefaultSender string // for a message that names none
 
 	MaxParts       int
 	CallbackSecret []byte         // signs JSON callbacks, if set
@@ -80,26 +91,26 @@ func (d *Directory) Find(name messages.AccountName) *Account {
 	return nil
 }
 
-// Login returns the account with this name and password, or nil.
-func (d *Directory) Login(name, password string) *Account {
+// Login returns the account with this name and password.
+func (d *Directory) Login(name, password string, _ netip.Addr) (*Account, error) {
 	return d.login(name, password, func(e *entry) *secret { return e.password })
 }
 
 // Bind is Login for an SMPP bind.
-func (d *Directory) Bind(systemID, password string) *Account {
+func (d *Directory) Bind(systemID, password string, _ netip.Addr) (*Account, error) {
 	return d.login(systemID, password, func(e *entry) *secret { return e.smpp })
 }
 
-func (d *Directory) login(name, password string, secretOf func(*entry) *secret) *Account {
+func (d *Directory) login(name, password string, secretOf func(*entry) *secret) (*Account, error) {
 	e := d.entries[messages.AccountName(name)]
 	if e == nil {
 		d.matches(&d.nobody, password)
-		return nil
+		return nil, ErrRefused
 	}
 	if !d.matches(secretOf(e), password) {
-		return nil
+		return nil, ErrRefused
 	}
-	return &e.Account
+	return &e.Account, nil
 }
 
 func (d *Directory) matches(s *secret, password string) bool {

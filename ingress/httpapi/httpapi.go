@@ -32,7 +32,7 @@ type api struct{ gateway *actors.Gateway }
 func (a api) authenticated(handle func(echo.Context, messages.AccountName) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		if name, password, given := c.Request().BasicAuth(); given {
-			if account := a.gateway.Accounts().Login(name, password); account != nil {
+			if account, _ := a.gateway.Accounts().Login(name, password, listener.Peer(c.Request())); account != nil {
 				return handle(c, account.Name)
 			}
 		}

@@ -29,7 +29,7 @@ func Routes(g *actors.Gateway) func(*echo.Echo) {
 func sendSMS(c echo.Context, g *actors.Gateway) *reply {
 	var p parameters
 	p.parseQuery(c.Request().URL.RawQuery)
-	account := g.Accounts().Login(p.username, p.password)
+	account, _ := g.Accounts().Login(p.username, p.password, listener.Peer(c.Request()))
 	if account == nil {
 		return unauthorized
 	}

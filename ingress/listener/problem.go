@@ -15,6 +15,7 @@ type Code string
 // The codes of problems that arise before the gate.
 const (
 	Unauthorized     Code = "unauthorized"
+	Slowed           Code = "too_many_attempts"
 	NotFound         Code = "not_found"
 	MethodNotAllowed Code = "method_not_allowed"
 	RequestTimeout   Code = "request_timeout"
@@ -33,6 +34,7 @@ var statuses = map[Code]int{
 	Code(messages.Unavailable): http.StatusServiceUnavailable,
 
 	Unauthorized:     http.StatusUnauthorized,
+	Slowed:           http.StatusTooManyRequests,
 	NotFound:         http.StatusNotFound,
 	MethodNotAllowed: http.StatusMethodNotAllowed,
 	RequestTimeout:   http.StatusRequestTimeout,

@@ -7,6 +7,7 @@ import (
 	"github.com/linxGnu/gosmpp/data"
 
 	"github.com/baton/baton/actors/supervision"
+	"github.com/baton/baton/ingress/listener"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/messages/smpp"
 )
@@ -91,7 +92,7 @@ func (r *reader) login(p smpp.PDU) error {
 		r.conn.Respond(p.Header, smpp.StatusOf(err))
 		return err
 	}
-	account := r.gateway.Accounts().Bind(login.SystemID, login.Password)
+	account, _ := r.gateway.Accounts().Bind(login.SystemID, login.Password, listener.AddrOf(r.socket.RemoteAddr()))
 	if account == nil {
 		r.logRefusal(messages.AccountName(login.SystemID))
 		r.conn.Respond(p.Header, data.ESME_RINVPASWD)
