@@ -3,6 +3,7 @@
 package test
 
 import (
+	"context"
 	"slices"
 	"testing"
 	"time"
@@ -262,4 +263,29 @@ func TestOfTwoNodesWithOneNameTheLaterKeepsIt(t *testing.T) {
 	b.hook.expect(t, "delivered", b.send(1))
 	b.stop()
 	a.awaitReady()
+}
+
+func TestANodeThatCannotCommitGivesWay(t *testing.T) {
+	a, b, _ := pair(t)
+	a.config.Destinations[0].MaxBinds, b.config.Destinations[0].MaxBinds = 1, 1
+	a.start().carrier.awaitBound(t, 1)
+	a.store.inject(func(context.Context, *persistence.Batch, func() error) error { return errDisk })
+	b.hook.expect(t, "delivered", b.start().sendMany(0, 20)...)
+	equal(t, "binds", a.carrier.Counters().MostBound, 1)
+}
+
+func TestAnAccountsBindLimitCountsEveryNode(t *testing.T) {
+	a, b, _ := pair(t)
+	leave, _ := a.start().Seat("app", 1)
+	seated := func() bool {
+		leave, ok := b.Seat("app", 1)
+		if ok {
+			leave()
+		}
+		return ok
+	}
+	b.start()
+	eventually(t, "a refusal", func() bool { return !seated() })
+	leave()
+	eventually(t, "room", seated)
 }

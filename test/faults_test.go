@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/linxGnu/gosmpp/data"
+
 	"github.com/baton/baton/actors/gate"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
@@ -240,4 +242,17 @@ func TestARequestThatCrashesTheGateIsRefusedAlone(t *testing.T) {
 	decisions := must(w.start().Submit(t.Context(), []*messages.Request{w.request(1), w.request(2)}, ""))
 	equal(t, "refusal", decisions[0].Refusal.Code, messages.Invalid)
 	w.hook.expect(t, "delivered", decisions[1].ID)
+}
+
+func TestADamagedRowStallsOnlyItsOwnQueue(t *testing.T) {
+	w := newWorld(t)
+	w.carrier.RefuseBinds(data.ESME_RSYSERR)
+	stuck := w.start().send(1, func(r *messages.Request) { r.Account = "other" })
+	w.stop()
+	w.store.damaged.Store(new(messages.AccountName("other")))
+	w.carrier.RefuseBinds(data.ESME_ROK)
+	w.start().awaitLog("cannot be read")
+	w.hook.expect(t, "delivered", w.send(2))
+	w.store.damaged.Store(nil)
+	w.hook.expect(t, "delivered", stuck)
 }

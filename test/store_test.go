@@ -12,6 +12,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
 	"github.com/baton/baton/persistence/embedded"
 	"github.com/baton/baton/persistence/postgres"
@@ -25,8 +26,9 @@ type fault func(ctx context.Context, batch *persistence.Batch, commit func() err
 
 type faultyStore struct {
 	persistence.Store
-	fault atomic.Pointer[fault]
-	full  atomic.Bool
+	fault   atomic.Pointer[fault]
+	full    atomic.Bool
+	damaged atomic.Pointer[messages.AccountName] // whose queues cannot be read
 }
 
 // onPostgres runs the single-node suites on the other store.
@@ -75,6 +77,13 @@ func (s *faultyStore) Check(ctx context.Context) error {
 		return persistence.ErrFull
 	}
 	return s.Store.Check(ctx)
+}
+
+func (s *faultyStore) Queued(ctx context.Context, queue messages.QueueName, after messages.Position, limit int) ([]*messages.Message, error) {
+	if account := s.damaged.Load(); account != nil && queue.Parse().Account == *account {
+		return nil, messages.ErrCorrupt
+	}
+	return s.Store.Queued(ctx, queue, after, limit)
 }
 
 // stall holds up the commits that it is told to, until release is called.

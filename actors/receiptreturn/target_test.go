@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/messages"
+	"github.com/baton/baton/messages/text"
 )
 
 func TestDLRURLEscapes(t *testing.T) {
@@ -41,5 +42,29 @@ func TestDLRURLEscapes(t *testing.T) {
 	}
 	if n.Via = messages.ViaCallback; string(appendTarget(nil, "/%d%A", n)) != "/%d%A" {
 		t.Error("a JSON callback's URL was expanded")
+	}
+}
+
+func TestGetURLEscapes(t *testing.T) {
+	n := &messages.Notice{Via: messages.ViaGetURL, Content: &messages.Content{Alphabet: text.UCS2, DataCoding: 0x18}, Event: messages.Event{
+		Type: messages.InboundEvent, Text: "join  é&x=1 now", From: messages.Address{Value: "99900000101", TON: 1}, To: messages.Address{Value: "55501"},
+	}}
+	const want = "/%2B99900000101/55501/join/%C3%A9%26x%3D1/now/0/UTF-8/24/0/-1"
+	if got := string(appendTarget(nil, "/%p/%P/%k/%s/%r/%c/%C/%O/%m/%d", n)); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestRepliesAreReadAsText(t *testing.T) {
+	for _, c := range [][3]string{
+		{"text/plain", " Grüße\n", "Grüße"},
+		{"text/plain; charset=ISO-8859-1", "caf\xe9", "café"},
+		{"TEXT/HTML", "<title>x</title><script>if (a<b) c()</script><p>Th<b>an</b>ks</p>a &amp; b<br>c", "Thanks a & b c"},
+		{"text/plain", "caf\xe9", ""},
+		{"application/json", "{}", ""},
+	} {
+		if got, err := replyText(c[0], []byte(c[1])); got != c[2] || (err != nil) != (c[2] == "") {
+			t.Errorf("%q as %s: got %q, %v", c[1], c[0], got, err)
+		}
 	}
 }

@@ -1,0 +1,28 @@
+package inbound
+
+import (
+	"testing"
+
+	"github.com/baton/baton/messages"
+)
+
+func TestTheMostSpecificRuleWins(t *testing.T) {
+	table := NewTable([]Rule{
+		{Account: "anything"},
+		{Account: "keyword", Keywords: []string{"stop", "ΝΑΙ"}},
+		{Account: "number", Numbers: []string{"55501", "+99900000101"}},
+		{Account: "both", Numbers: []string{"55501"}, Keywords: []string{"Join"}},
+	})
+	for want, cases := range map[messages.AccountName][][2]string{
+		"both":     {{"55501", "  jOIN\nnow"}},
+		"number":   {{"55501", "STOP"}, {"55501", "joining"}, {"55501", ""}, {"0099900000101", "join"}, {"99900000101", "x"}},
+		"keyword":  {{"55502", "Stop it"}, {"55502", "ναι"}},
+		"anything": {{"55502", "join"}, {"", ""}},
+	} {
+		for _, c := range cases {
+			if got := table.Find(messages.Address{Value: c[0]}, c[1]).Account; got != want {
+				t.Errorf("%q to %s went to %s, want %s", c[1], c[0], got, want)
+			}
+		}
+	}
+}
