@@ -4,6 +4,7 @@ package simulator
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"math/rand/v2"
 	"net"
@@ -21,6 +22,7 @@ type Counters struct {
 	MostBound      int // at any one time
 	Binds, Unbinds int
 	RefusedBinds   int
+	IgnoredBinds   int
 
 	Submits           int // those that were well formed, and found room in the backlog
 	Accepted, Refused int // answers; Refused counts every error status, throttling too
@@ -28,7 +30,9 @@ type Counters struct {
 	Receipts     int // sent, repeats included
 	Acknowledged int
 	Abandoned    int // sent 100 times in vain
-	Backlog      int // answers and receipts that wait now, unacknowledged receipts included
+	Backlog      int // answers, receipts and inbound PDUs that wait now, unacknowledged ones included
+
+	Inbound, InboundAcknowledged int // PDUs; Inbound counts every offer
 }
 
 // Carrier is a running simulator. Its methods may be called from any goroutine.
@@ -45,23 +49,31 @@ type Carrier struct {
 	counters   Counters
 	random     *rand.Rand
 	bindStatus smpp.Status
+	outage     smpp.Status
+	meter      meter
+	inbound    []*delivery // waiting for any receiver with room
+	reference  uint16      // of the latest inbound message
 	sessions   map[*session]struct{}
 	accounts   map[string]*account
 
-	latency, receiptDelay, retryDelay delay
+	latency, lateness, receiptDelay, retryDelay delay
 }
 
 // Start serves on the listener, which the carrier now owns.
 func Start(listener net.Listener, options Options) *Carrier {
 	options.Backlog = cmp.Or(options.Backlog, DefaultBacklog)
+	if options.TLS != nil {
+		listener = tls.NewListener(listener, options.TLS)
+	}
 	c := &Carrier{
 		options: options, listener: listener, closing: make(chan struct{}),
-		firstID:  time.Now().UnixNano(), // so that a restarted carrier repeats no id
+		firstID:  cmp.Or(options.FirstID, time.Now().UnixNano()), // so that a restarted carrier repeats no id
 		random:   rand.New(rand.NewPCG(options.Seed, 0)),
 		sessions: map[*session]struct{}{}, accounts: map[string]*account{},
 	}
 	c.changed.L = &c.mu
 	c.latency.start(c, options.Latency)
+	c.lateness.start(c, options.LateBy)
 	c.receiptDelay.start(c, options.ReceiptDelay)
 	c.retryDelay.start(c, retryAfter)
 	c.running.Go(c.accept)
@@ -86,6 +98,9 @@ func (c *Carrier) Close() {
 
 // RefuseBinds answers binds with the status from now on. ESME_ROK accepts them again.
 func (c *Carrier) RefuseBinds(status smpp.Status) { c.locked(func() { c.bindStatus = status }) }
+
+// RefuseSubmits answers every submit with the status from now on, as in an outage. ESME_ROK ends it.
+func (c *Carrier) RefuseSubmits(status smpp.Status) { c.locked(func() { c.outage = status }) }
 
 // DropLinks closes every connection without an unbind.
 func (c *Carrier) DropLinks() {

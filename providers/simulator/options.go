@@ -1,6 +1,8 @@
 package simulator
 
 import (
+	"cmp"
+	"crypto/tls"
 	"math/rand/v2"
 	"time"
 
@@ -23,9 +25,36 @@ type Options struct {
 	SiblingReceipts bool          // a receipt takes another bind than its submit did, if there is one
 	DropEvery       int           // each submit whose number is a multiple of this drops its link instead of being answered
 
+	// Links.
+	TLS           *tls.Config
+	Version33     bool          // SMPP 3.3: no transceiver, data_sm or TLVs, and ids of eight digits
+	SeparateBinds bool          // refuses a transceiver
+	IgnoreBinds   int           // this many, the first, are never answered
+	SilentEvery   int           // like DropEvery, but the link stays open and never speaks again
+	FirstSequence smpp.Sequence // of the requests on each link; zero is 1
+
+	// Answers.
+	LateEvery  int // each submit whose number is a multiple of this is answered later by LateBy
+	LateBy     time.Duration
+	Rate       int         // submits in one second, over all links, above which it throttles
+	RefuseWith smpp.Status // for the share Refused; zero is ESME_RINVDSTADR
+	ErrorShape ErrorShape
+
+	// Ids.
+	IDs      IDStyle
+	FirstID  int64 // ids count up from the one after this; zero takes the clock
+	ReuseIDs int   // there are only this many, used in turn
+
+	// Receipts.
+	Dialect        Dialect
+	Intermediate   Intermediate
+	Reports        Reports
+	RepeatReceipts int  // further copies of each final one
+	StrayReceipts  bool // each comes with a failure for an id that was never given
+
 	// Shares of all submits, from 0 to 1 together.
 	Throttled   float64 // answered ESME_RTHROTTLED
-	Refused     float64 // answered ESME_RINVDSTADR
+	Refused     float64 // answered RefuseWith
 	Unanswered  float64
 	Undelivered float64 // accepted, and reported UNDELIV
 	Seed        uint64  // the same seed gives the nth submit the same fate
@@ -56,6 +85,8 @@ type Verdict struct {
 	Status   smpp.Status // refuses it, if not ESME_ROK
 	NoAnswer bool        // does nothing, until Carrier.Answer if ever
 	Drop     bool        // closes its link without an answer
+	Silence  bool        // its link stays open, and never speaks again
+	Late     bool        // waits for Options.LateBy too
 	ID       string      // in place of the carrier's own
 
 	State        messages.State // of its receipt; zero is Delivered, and Sent is intermediate
@@ -64,14 +95,18 @@ type Verdict struct {
 	ReceiptFirst bool
 }
 
-// plan gives the verdict for the nth submit.
-func (o *Options) plan(n int, random *rand.Rand) Verdict {
-	v := Verdict{ReceiptFirst: o.ReceiptFirst, Drop: o.DropEvery > 0 && n%o.DropEvery == 0}
+// plan gives the verdict for a submit.
+func (o *Options) plan(s *Submit, random *rand.Rand) Verdict {
+	every := func(n int) bool { return n > 0 && s.N%n == 0 }
+	v := Verdict{
+		ReceiptFirst: o.ReceiptFirst, NoReceipt: !o.Reports.covers(&s.Content),
+		Drop: every(o.DropEvery), Silence: every(o.SilentEvery), Late: every(o.LateEvery),
+	}
 	switch draw := random.Float64(); {
 	case draw < o.Throttled:
 		v.Status = data.ESME_RTHROTTLED
 	case draw < o.Throttled+o.Refused:
-		v.Status = data.ESME_RINVDSTADR
+		v.Status = cmp.Or(o.RefuseWith, data.ESME_RINVDSTADR)
 	case draw < o.Throttled+o.Refused+o.Unanswered:
 		v.NoAnswer = true
 	case draw < o.Throttled+o.Refused+o.Unanswered+o.Undelivered:

@@ -1,119 +1,79 @@
 package simulator
 
 import (
-	"cmp"
-	"maps"
-	"slices"
-	"time"
-
 	"github.com/linxGnu/gosmpp/data"
 
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/messages/smpp"
 )
 
+// Intermediate is when an ENROUTE receipt is sent, asked for or not. The zero value is never.
+type Intermediate string
+
+// The places of an intermediate receipt.
 const (
-	receiptWindow = 1000 // unacknowledged on one link
-	maxTries      = 100
-	retryAfter    = time.Second // when a receipt was refused
+	BeforeFinal Intermediate = "before"
+	AfterFinal  Intermediate = "after"
 )
 
-// receipt is kept until it is acknowledged.
-type receipt struct {
-	smpp.DeliveryReceipt
-	origin *session // which is preferred, while it lasts
-	tries  int
-}
+// Reports says which submits get the receipt that they ask for. The zero value is all of them.
+type Reports string
 
-// account is what the binds of one system_id share. It exists while it has receivers or receipts.
-type account struct {
-	receivers []*session
-	due       []*receipt // waiting for a receiver with room
-}
+// A message of one part is its own first and last.
+const (
+	FirstPart Reports = "first-part"
+	LastPart  Reports = "last-part"
+	Never     Reports = "never"
+)
 
-func (c *Carrier) account(systemID string) *account {
-	if c.accounts[systemID] == nil {
-		c.accounts[systemID] = new(account)
+func (r Reports) covers(c *messages.Content) bool {
+	switch r {
+	case FirstPart:
+		number, _ := partOf(c)
+		return number == 1
+	case LastPart:
+		number, total := partOf(c)
+		return number == total
 	}
-	return c.accounts[systemID]
+	return r != Never
 }
 
-func (c *Carrier) newReceipt(s *Submit, state messages.State, code string) *receipt {
+// report hands over a submit's receipt, and those that the options put around it.
+func (c *Carrier) report(s *Submit, state messages.State, code string, offer func(*delivery)) {
+	o := &c.options
+	if o.StrayReceipts {
+		stray := c.newReceipt(s, messages.Failed, "001")
+		stray.receipt.ID = "stray-" + stray.receipt.ID
+		offer(stray)
+	}
+	if o.Intermediate == BeforeFinal {
+		offer(c.newReceipt(s, messages.Sent, ""))
+	}
+	for range 1 + o.RepeatReceipts {
+		offer(c.newReceipt(s, state, code))
+	}
+	if o.Intermediate == AfterFinal {
+		offer(c.newReceipt(s, messages.Sent, ""))
+	}
+}
+
+func (c *Carrier) newReceipt(s *Submit, state messages.State, code string) *delivery {
 	c.counters.Backlog++
-	return &receipt{origin: s.session, DeliveryReceipt: smpp.DeliveryReceipt{
-		ID: s.id, From: s.From, To: s.To, Submitted: messages.At(s.At),
+	return &delivery{origin: s.session, receipt: smpp.DeliveryReceipt{
+		ID: c.options.IDs.inReceipt(s.id), From: s.From, To: s.To, Submitted: messages.At(s.At),
 		State: state, Code: code, Intermediate: state == messages.Sent,
 	}}
 }
 
-// offer sends a receipt, or keeps it for the next receiver that has room.
-func (c *Carrier) offer(r *receipt) {
-	if r.tries == maxTries {
-		c.counters.Abandoned++
-		c.counters.Backlog--
-		return
-	}
-	r.Done = cmp.Or(r.Done, messages.At(time.Now()))
-	wrongLink := func(s *session) bool { return c.options.SiblingReceipts && s == r.origin }
-	if r.origin.hasRoom() && !wrongLink(r.origin) {
-		c.send(r.origin, r)
-		return
-	}
-	a := c.account(r.origin.systemID)
-	if i := slices.IndexFunc(a.receivers, func(s *session) bool { return s.hasRoom() && !wrongLink(s) }); i >= 0 {
-		c.send(a.receivers[i], r)
-	} else if r.origin.hasRoom() {
-		c.send(r.origin, r)
-	} else {
-		a.due = append(a.due, r)
-	}
-}
+func (c *Carrier) offerLater(d *delivery) { c.receiptDelay.add(func() { c.offer(d) }) }
 
-func (s *session) hasRoom() bool { return s.receives() && !s.dropped && len(s.unacked) < receiptWindow }
-
-func (c *Carrier) send(s *session, r *receipt) {
-	var room [256]byte
-	r.tries++
-	c.counters.Receipts++
-	s.unacked[s.conn.Request(data.DELIVER_SM, r.Append(room[:0]))] = r
-}
-
-func (c *Carrier) sendDue(s *session) {
-	for a := c.account(s.systemID); len(a.due) > 0 && s.hasRoom(); {
-		c.send(s, pop(&a.due))
+// appendReceipt writes the body in the carrier's dialect, and says what command it is for.
+func (o *Options) appendReceipt(b []byte, r *smpp.DeliveryReceipt) (smpp.Command, []byte) {
+	switch {
+	case len(o.Dialect) == 0 && !o.Version33:
+		return data.DELIVER_SM, r.Append(b)
+	case o.Dialect.has(InDataSM):
+		return data.DATA_SM, o.Dialect.message(r).Append(b)
 	}
-}
-
-func (c *Carrier) onReceiptAnswer(s *session, h smpp.Header) {
-	r := s.unacked[h.Seq]
-	if r == nil {
-		return
-	}
-	delete(s.unacked, h.Seq)
-	if h.Command == data.DELIVER_SM_RESP && h.Status == data.ESME_ROK {
-		c.counters.Acknowledged++
-		c.counters.Backlog--
-	} else {
-		c.retryDelay.add(func() { c.offer(r) })
-	}
-	c.sendDue(s)
-}
-
-func (c *Carrier) addReceiver(s *session) {
-	a := c.account(s.systemID)
-	a.receivers = append(a.receivers, s)
-	c.sendDue(s)
-}
-
-// removeReceiver offers again what the link had not acknowledged, in the order in which it was sent.
-func (c *Carrier) removeReceiver(s *session) {
-	a := c.account(s.systemID)
-	a.receivers = slices.DeleteFunc(a.receivers, func(other *session) bool { return other == s })
-	for _, seq := range slices.Sorted(maps.Keys(s.unacked)) {
-		c.offer(s.unacked[seq])
-	}
-	s.unacked = nil
-	if len(a.receivers)+len(a.due) == 0 {
-		delete(c.accounts, s.systemID)
-	}
+	return data.DELIVER_SM, o.Dialect.message(r).Append(b)
 }

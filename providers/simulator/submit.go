@@ -2,7 +2,6 @@ package simulator
 
 import (
 	"cmp"
-	"strconv"
 	"time"
 
 	"github.com/linxGnu/gosmpp/data"
@@ -36,26 +35,34 @@ func (c *Carrier) onSubmit(from *session, p smpp.PDU) {
 	c.locked(func() {
 		c.counters.Backlog++
 		s.id = cmp.Or(v.ID, s.id)
-		c.latency.add(func() {
+		answer := func() {
 			c.counters.Backlog--
 			c.answer(s, v)
-		})
+		}
+		if v.Late {
+			c.lateness.add(func() { c.latency.add(answer) })
+		} else {
+			c.latency.add(answer)
+		}
 	})
 }
 
 func (c *Carrier) admit(s *Submit, malformed error) bool {
 	switch {
-	case s.session.dropped:
+	case s.session.dropped || s.session.silent:
 	case !s.session.transmits():
 		c.refuse(s, data.ESME_RINVBNDSTS)
 	case malformed != nil:
 		c.refuse(s, smpp.StatusOf(malformed))
+	case c.options.Version33 && (s.Content.Payload || len(s.Content.TLVs) > 0):
+		c.refuse(s, data.ESME_RINVCMDLEN)
 	case c.counters.Backlog >= c.options.Backlog:
 		c.refuse(s, data.ESME_RTHROTTLED)
 	default:
 		c.counters.Submits++
 		s.N, s.SystemID = c.counters.Submits, s.session.systemID
-		s.id, s.Planned = strconv.FormatInt(c.firstID+int64(s.N), 16), c.options.plan(s.N, c.random)
+		s.id, s.Planned = c.newID(s.N), c.options.plan(s, c.random)
+		s.Planned.Status = cmp.Or(c.outage, c.meter.take(s.At, c.options.Rate), s.Planned.Status)
 		return true
 	}
 	return false
@@ -66,6 +73,8 @@ func (c *Carrier) answer(s *Submit, v Verdict) {
 	switch {
 	case v.Drop:
 		c.drop(s.session)
+	case v.Silence:
+		s.session.silent = true
 	case v.NoAnswer:
 	case v.Status != data.ESME_ROK:
 		c.refuse(s, v.Status)
@@ -74,21 +83,17 @@ func (c *Carrier) answer(s *Submit, v Verdict) {
 	}
 }
 
-func (c *Carrier) refuse(s *Submit, status smpp.Status) {
-	c.counters.Refused++
-	s.session.conn.Respond(s.request, status)
-}
-
 func (c *Carrier) take(s *Submit, v Verdict) {
 	c.counters.Accepted++
 	state := cmp.Or(v.State, messages.Delivered)
 	reports := !v.NoReceipt && s.wantsReceipt(state)
 	if reports && v.ReceiptFirst {
-		c.offer(c.newReceipt(s, state, v.Code))
+		c.report(s, state, v.Code, c.offer)
 	}
-	s.session.conn.Accept(s.request, s.id)
+	if !s.session.silent {
+		s.session.conn.Accept(s.request, s.id)
+	}
 	if reports && !v.ReceiptFirst {
-		r := c.newReceipt(s, state, v.Code)
-		c.receiptDelay.add(func() { c.offer(r) })
+		c.report(s, state, v.Code, c.offerLater)
 	}
 }
