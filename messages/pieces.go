@@ -47,7 +47,7 @@ func TextOf(pieces []*Content) string {
 		for ; len(pieces) > 0 && pieces[0].Alphabet == first.Alphabet; pieces = pieces[1:] {
 			data = append(data, pieces[0].Data...)
 		}
-		s.WriteString(text.Decode(first.Alphabet, data))
+		s.WriteString(text.DecodeUnder(first.Alphabet, first.UDH, data))
 	}
 	return s.String()
 }

@@ -19,7 +19,7 @@ const (
 	maxID          = 512
 	maxRaw         = 512
 	maxCode        = 32
-	maxRecipient   = 64
+	maxAddress     = 64
 	maxReceiptText = 2048 // and how much is searched for fields
 )
 
@@ -42,7 +42,7 @@ func ParseReceipt(p PDU) (messages.Receipt, error) {
 	if !marksReceipt(l.esmClass) && (r.CarrierID == "" || r.State == 0) {
 		return messages.Receipt{}, ErrNotReceipt
 	}
-	r.To = token(l.from.value, maxRecipient)
+	r.To, r.From = token(l.from.value, maxAddress), token(l.to.value, maxAddress)
 	completeFromText(&r, cmp.Or(l.receiptText(payload), l.receiptText(l.userData)))
 	if r.State == 0 || r.State == messages.Unknown {
 		if r.State = messages.Unknown; l.esmClass&messageTypeBits == data.SM_INTMD_DLV_NOTIFY_TYPE {

@@ -151,7 +151,7 @@ func FuzzReceipt(f *testing.F) {
 		if err != nil {
 			return
 		}
-		bounded := len(r.CarrierID) <= maxID && len(r.Raw) <= maxRaw && len(r.Code) <= maxCode && len(r.To) <= maxRecipient
+		bounded := len(r.CarrierID) <= maxID && len(r.Raw) <= maxRaw && len(r.Code) <= maxCode && len(r.To) <= maxAddress
 		unprintable := strings.ContainsFunc(r.CarrierID+r.Raw+r.Code+r.To, func(c rune) bool { return c < ' ' || c > '~' })
 		if !bounded || unprintable || r.State == 0 || strings.Contains(strings.ToLower(r.Raw), "text:") {
 			t.Errorf("read %+v", r)

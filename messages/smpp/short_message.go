@@ -96,11 +96,16 @@ func ParseShortMessage(p PDU) (m ShortMessage, err error) {
 	return m, err
 }
 
-func (l *layout) content() (messages.Content, error) {
-	c := messages.Content{
+// described is the content without its user data and parameters.
+func (l *layout) described() messages.Content {
+	return messages.Content{
 		Alphabet: text.AlphabetOf(l.dataCoding), Verbatim: true, ServiceType: string(l.serviceType),
 		DataCoding: l.dataCoding, ESMClass: l.esmClass &^ data.SM_UDH_GSM, ProtocolID: l.protocolID, PriorityFlag: l.priority,
 	}
+}
+
+func (l *layout) content() (messages.Content, error) {
+	c := l.described()
 	before, payload, after, found := cutPayload(l.tlvs)
 	switch c.Payload = found && len(l.userData) == 0; {
 	case c.Payload && len(after) > 0:
@@ -117,6 +122,7 @@ func (l *layout) content() (messages.Content, error) {
 			return c, &Error{data.ESME_RINVESMCLASS, "udh", "esm_class announces a header, but no whole one begins the user data"}
 		}
 	}
+	c.Piece = pieceOf(&c)
 	return c, nil
 }
 

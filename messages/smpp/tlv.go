@@ -3,6 +3,7 @@ package smpp
 import (
 	"encoding/binary"
 	"iter"
+	"slices"
 
 	"github.com/linxGnu/gosmpp/data"
 )
@@ -68,4 +69,14 @@ func checkTLVs(raw []byte) error {
 		return &Error{data.ESME_ROPTPARNOTALLWD, "message_payload", "must not be repeated"}
 	}
 	return nil
+}
+
+// WithoutTLVs copies the whole parameters in raw, but for those with the given tags.
+func WithoutTLVs(raw []byte, tags ...Tag) (kept []byte) {
+	for tag, value := range TLVs(raw) {
+		if !slices.Contains(tags, tag) {
+			kept = AppendTLV(kept, tag, value)
+		}
+	}
+	return kept
 }

@@ -50,7 +50,7 @@ func newGSMTables() *gsmTables {
 func Encode(s string) (Alphabet, []byte) {
 	out := make([]byte, 0, len(s))
 	for _, r := range s {
-		if int(r) >= len(gsm.septets) || gsm.septets[r] == 0 {
+		if !inGSM(r) {
 			return UCS2, EncodeUCS2(s)
 		}
 		entry := gsm.septets[r]
@@ -60,6 +60,23 @@ func Encode(s string) (Alphabet, []byte) {
 		out = append(out, byte(entry))
 	}
 	return GSM, out
+}
+
+func inGSM(r rune) bool { return int(r) < len(gsm.septets) && gsm.septets[r] != 0 }
+
+// EncodeIn gives s in GSM, Latin1 or ASCII if every character fits, and otherwise in UCS-2.
+func EncodeIn(a Alphabet, s string) (Alphabet, []byte) {
+	if a == GSM {
+		return Encode(s)
+	}
+	out := make([]byte, 0, len(s))
+	for _, r := range s {
+		if r > 0xFF || a == ASCII && r > 0x7F {
+			return UCS2, EncodeUCS2(s)
+		}
+		out = append(out, byte(r))
+	}
+	return a, out
 }
 
 // EncodeUCS2 gives s in UTF-16BE, which is how handsets read UCS-2.
@@ -75,10 +92,14 @@ func EncodeUCS2(s string) []byte {
 }
 
 // Decode gives valid UTF-8, with U+FFFD for whatever is no character. Binary data comes out in hexadecimal.
-func Decode(a Alphabet, data []byte) string {
+func Decode(a Alphabet, data []byte) string { return DecodeUnder(a, nil, data) }
+
+// DecodeUnder is Decode with the national shift tables that the header names.
+func DecodeUnder(a Alphabet, udh, data []byte) string {
 	switch a {
 	case GSM:
-		return decodeGSM(data)
+		main, extension := tablesOf(udh)
+		return decodeGSM(main, extension, data)
 	case UCS2:
 		return decodeUCS2(data)
 	case Latin1:
@@ -90,7 +111,23 @@ func Decode(a Alphabet, data []byte) string {
 	}
 }
 
-func decodeGSM(septets []byte) string {
+// tablesOf ignores an element that names no known table (3GPP TS 23.040 section 9.2.3.24.15).
+func tablesOf(udh []byte) (main, extension []rune) {
+	main, extension = gsm.main[:], gsm.extension[:]
+	for id, value := range elements(udh) {
+		if len(value) != 1 || int(value[0]) >= len(languages) {
+			continue
+		}
+		if l := &languages[value[0]]; id == lockingShift && l.locking != nil {
+			main = l.locking
+		} else if id == singleShift && l.single != nil {
+			extension = l.single
+		}
+	}
+	return main, extension
+}
+
+func decodeGSM(main, extension []rune, septets []byte) string {
 	var s strings.Builder
 	s.Grow(len(septets))
 	for i := 0; i < len(septets); i++ {
@@ -101,10 +138,10 @@ func decodeGSM(septets []byte) string {
 		switch septet := septets[i]; {
 		case septet > 0x7F:
 			s.WriteRune(utf8.RuneError)
-		case escaped && gsm.extension[septet] != 0:
-			s.WriteRune(gsm.extension[septet])
+		case escaped && extension[septet] != 0 && extension[septet] != ' ':
+			s.WriteRune(extension[septet])
 		default: // an unknown extension too, by section 6.2.1.1
-			s.WriteRune(gsm.main[septet])
+			s.WriteRune(main[septet])
 		}
 	}
 	return s.String()

@@ -15,10 +15,10 @@ type Segment struct{ UDH, Data []byte }
 
 // Count is how many segments data needs behind the header udh. It is very large if the header leaves no room.
 func Count(a Alphabet, udh, data []byte) int {
-	if len(data) <= capacity(a, len(udh)) {
+	if len(data) <= Capacity(a, len(udh)) {
 		return 1
 	}
-	room := capacity(a, partHeaderSize(udh))
+	room := Capacity(a, partHeaderSize(udh))
 	for count := 1; ; count++ {
 		n := cut(a, data, room)
 		if n == 0 {
@@ -32,27 +32,31 @@ func Count(a Alphabet, udh, data []byte) int {
 
 // Split cuts data between characters, into slices of data itself. When there are several, each header is
 // a copy of udh with a concatenation element for the low byte of ref. It gives nil if Count is above MaxSegments.
-func Split(a Alphabet, udh, data []byte, ref uint16) []Segment {
-	count := Count(a, udh, data)
-	if count == 1 {
+func Split(a Alphabet, udh, data []byte, ref uint16) (segments []Segment) {
+	if len(data) <= Capacity(a, len(udh)) {
 		return []Segment{{udh, data}}
 	}
-	if count > MaxSegments {
-		return nil
-	}
-	size := partHeaderSize(udh)
-	segments, headers := make([]Segment, count), make([]byte, count*size)
-	for i := range segments {
-		n := cut(a, data, capacity(a, size))
-		header := appendPartHeader(headers[:0:size], udh, byte(ref), byte(count), byte(i+1))
-		segments[i] = Segment{header, data[:n:n]}
-		headers, data = headers[size:], data[n:]
+	runs := Chop(a, data, Capacity(a, partHeaderSize(udh)))
+	for i, run := range runs {
+		segments = append(segments, Segment{WithConcat8(udh, ref, byte(len(runs)), byte(i+1)), run})
 	}
 	return segments
 }
 
-// capacity is how many octets of data fit behind a header. It is negative if the header itself does not fit.
-func capacity(a Alphabet, headerSize int) int {
+// Chop cuts data between characters, into slices of at most room octets. It gives nil if MaxSegments are too few.
+func Chop(a Alphabet, data []byte, room int) (runs [][]byte) {
+	for len(data) > 0 {
+		n := cut(a, data, room)
+		if n == 0 || len(runs) == MaxSegments {
+			return nil
+		}
+		runs, data = append(runs, data[:n:n]), data[n:]
+	}
+	return runs
+}
+
+// Capacity is how many octets of data fit behind a header. It is negative if the header itself does not fit.
+func Capacity(a Alphabet, headerSize int) int {
 	room := userDataSize - headerSize
 	switch a {
 	case GSM:
@@ -71,7 +75,7 @@ func cut(a Alphabet, data []byte, room int) int {
 		return len(data)
 	case room <= 0:
 		return 0
-	case a == GSM && endsInEscape(data[:room]):
+	case a == GSM && EndsInEscape(data[:room]):
 		return room - 1
 	case a == UCS2 && data[room-2]&0xFC == 0xD8: // the first half of a surrogate pair
 		return room - 2
@@ -80,8 +84,8 @@ func cut(a Alphabet, data []byte, room int) int {
 	}
 }
 
-// endsInEscape reports whether the last septet begins a pair. An escape may itself be escaped.
-func endsInEscape(septets []byte) bool {
+// EndsInEscape reports whether the last septet begins a pair. An escape may itself be escaped.
+func EndsInEscape(septets []byte) bool {
 	open := false
 	for i := len(septets) - 1; i >= 0 && septets[i] == escape; i-- {
 		open = !open
