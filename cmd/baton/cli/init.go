@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/netip"
 	"os"
+	"strings"
 	"text/template"
 
 	"github.com/spf13/cobra"
@@ -29,16 +30,26 @@ func newInit() *cobra.Command {
 		Use:   "init",
 		Short: "Write a short configuration file with fresh secrets",
 		Long: `Write a short, commented configuration file with fresh secrets, readable by its
-owner alone. As written it sends to baton smsc. An existing file is never replaced.`,
+owner alone. As written it sends to baton smsc, or with --provider to Twilio or
+Vonage. An existing file is never replaced.`,
 		Example: `  baton init
   baton init --simulator
+  baton init --provider twilio
   baton init --config /etc/baton/baton.yaml --host 0.0.0.0`,
 	}
 	path := configFlag(cmd)
 	host := cmd.Flags().String("host", loopback, "the `address` that the listeners bind to; 0.0.0.0 is all")
 	simulated := cmd.Flags().Bool("simulator", false, "send to a carrier simulated inside the gateway")
+	provider := cmd.Flags().String("provider", "smpp", "the `kind` of provider to send to: smpp, twilio or vonage")
+	cmd.MarkFlagsMutuallyExclusive("simulator", "provider")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return newStarter(*host, *simulated).write(*path, cmd.OutOrStdout())
+		s := newStarter(*host, *simulated)
+		if s.preset = presets[*provider]; s.preset != nil {
+			s.Provider, s.webhookSecret = *provider, rand.Text()
+		} else if *provider != "smpp" {
+			return fmt.Errorf("--provider must be smpp, twilio or vonage, not %q", *provider)
+		}
+		return s.write(*path, cmd.OutOrStdout())
 	}
 	return cmd
 }
@@ -51,6 +62,8 @@ type starter struct {
 	Provider, Carrier string
 	Simulated         bool
 	host              string
+	preset            *preset
+	webhookSecret     string
 }
 
 func newStarter(host string, simulated bool) starter {
@@ -76,6 +89,20 @@ func randomBytes(n int) []byte {
 	return b
 }
 
+// render puts a preset in the place of the starter's own providers and routes, which come last.
+func (s starter) render(w io.Writer) error {
+	source, rest := starterTemplate, ""
+	if s.preset != nil {
+		source, _, _ = strings.Cut(source, "providers:\n")
+		rest = s.preset.text(s.webhookSecret)
+	}
+	if err := template.Must(template.New("starter").Parse(source)).Execute(w, s); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, rest)
+	return err
+}
+
 // write makes the file, and then tells its secrets. If the file exists the error is fs.ErrExist.
 func (s starter) write(path string, out io.Writer) error {
 	if _, err := netip.ParseAddr(s.host); err != nil {
@@ -87,15 +114,17 @@ func (s starter) write(path string, out io.Writer) error {
 	} else if err != nil {
 		return err
 	}
-	err = template.Must(template.New("starter").Parse(starterTemplate)).Execute(f, s)
-	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
+	if err = errors.Join(s.render(f), f.Sync(), f.Close()); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
 	fmt.Fprintf(out, "Wrote %s. These credentials are kept there, and are not printed again.\n\n", path)
 	s.print(out)
-	if s.Simulated {
+	switch {
+	case s.preset != nil:
+		s.preset.printSteps(out, s.Provider, s.webhookSecret)
+	case s.Simulated:
 		fmt.Fprint(out, "\nThe carrier is SIMULATED: no message reaches a phone until the file names a real one.\nWith the gateway running, send a message:\n\n")
-	} else {
+	default:
 		fmt.Fprint(out, "\nRun baton smsc and baton serve, each in a terminal of its own. Then send a message:\n\n")
 	}
 	fmt.Fprintf(out, "  %s\n\n", s.curlSend(s.HTTP))

@@ -7,7 +7,7 @@ import (
 	"github.com/baton/baton/messages"
 )
 
-// Provider is a destination. It has SMPP or Simulator, unless an embedding program supplies it.
+// Provider is a destination. It has SMPP, HTTP or Simulator, unless an embedding program supplies it.
 type Provider struct {
 	Name         messages.ProviderName `yaml:"name"`
 	TPS          float64               `yaml:"tps,zero" max:"1000000"`
@@ -17,6 +17,7 @@ type Provider struct {
 	UnmatchedTo  messages.AccountName  `yaml:"unmatched_to"`
 	InDoubt      InDoubt               `yaml:"in_doubt"`
 	SMPP         *SMPPClient           `yaml:"smpp"`
+	HTTP         *HTTPProvider         `yaml:"http"`
 	Simulator    *Simulator            `yaml:"simulator"`
 }
 
@@ -57,7 +58,7 @@ func (k *checker) providers(providers []Provider, accounts []Account, supplied [
 	seen := names{}
 	for i, p := range providers {
 		key := Key("providers").item(i)
-		smpp, simulator := key.field("smpp"), key.field("simulator")
+		smpp, http, simulator := key.field("smpp"), key.field("http"), key.field("simulator")
 		k.name(key.field("name"), string(p.Name), seen)
 		k.require(p.TPS == 0 || p.TPS >= minTPS, key.field("tps"), fmt.Sprintf("must be 0 for no limit, or at least %g", minTPS))
 		oneOf(k, key.field("in_doubt"), p.InDoubt, Resend, GiveUp)
@@ -65,8 +66,13 @@ func (k *checker) providers(providers []Provider, accounts []Account, supplied [
 		oneOf(k, key.field("id_format"), p.IDFormat, AutoID, SameID, HexDecimalID, DecimalHexID)
 		k.require(p.UnmatchedTo == "" || slices.ContainsFunc(accounts, func(a Account) bool { return a.Name == p.UnmatchedTo }),
 			key.field("unmatched_to"), "must name an account", "accounts")
-		k.require(p.SMPP != nil || p.Simulator != nil || slices.Contains(supplied, p.Name), smpp, "is required, or else simulator: {}", simulator)
+		k.require(p.SMPP != nil || p.HTTP != nil || p.Simulator != nil || slices.Contains(supplied, p.Name),
+			smpp, "is required, or else http, or simulator: {}", http, simulator)
 		k.require(p.SMPP == nil || p.Simulator == nil, simulator, "cannot be set together with smpp")
+		k.require(p.HTTP == nil || p.SMPP == nil && p.Simulator == nil, http, "cannot be set together with smpp or simulator")
+		if p.HTTP != nil {
+			k.httpProvider(http, p.HTTP)
+		}
 		if p.SMPP != nil {
 			k.smppClient(smpp, p.SMPP)
 		}
