@@ -2,15 +2,16 @@
 package httpapi
 
 import (
+	"errors"
 	"net"
 
 	"github.com/labstack/echo/v4"
 	"github.com/rs/zerolog"
 
 	"github.com/baton/baton/actors"
+	"github.com/baton/baton/actors/accounts"
 	"github.com/baton/baton/actors/supervision"
 	"github.com/baton/baton/ingress/listener"
-	"github.com/baton/baton/messages"
 )
 
 // New makes the actor that serves the API, and any more routes, on l.
@@ -20,6 +21,7 @@ func New(g *actors.Gateway, l net.Listener, log zerolog.Logger, more ...func(*ec
 	e.POST("/v1/messages", a.authenticated(a.submit))
 	e.POST("/v1/messages/batch", a.authenticated(a.submitBatch))
 	e.GET("/v1/messages/:id", a.authenticated(a.message))
+	e.DELETE("/v1/messages/:id", a.authenticated(a.cancel))
 	e.GET("/v1/events", a.authenticated(a.events))
 	for _, add := range more {
 		add(e)
@@ -29,11 +31,14 @@ func New(g *actors.Gateway, l net.Listener, log zerolog.Logger, more ...func(*ec
 
 type api struct{ gateway *actors.Gateway }
 
-func (a api) authenticated(handle func(echo.Context, messages.AccountName) error) echo.HandlerFunc {
+func (a api) authenticated(handle func(echo.Context, *accounts.Account) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		if name, password, given := c.Request().BasicAuth(); given {
-			if account, _ := a.gateway.Accounts().Login(name, password, listener.Peer(c.Request())); account != nil {
-				return handle(c, account.Name)
+			switch account, err := a.gateway.Accounts().Login(name, password, listener.Peer(c.Request())); {
+			case err == nil:
+				return handle(c, account)
+			case errors.Is(err, accounts.ErrSlowed):
+				return listener.NewProblem(listener.Slowed, err.Error())
 			}
 		}
 		return listener.Challenge(c, "Basic", "give an account's name and password by Basic authentication")

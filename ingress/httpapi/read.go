@@ -11,6 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/baton/baton/actors"
+	"github.com/baton/baton/actors/accounts"
 	"github.com/baton/baton/ingress/listener"
 	"github.com/baton/baton/ingress/schema"
 	"github.com/baton/baton/messages"
@@ -24,13 +25,10 @@ const (
 var errCursorGone = listener.NewProblem(listener.CursorGone,
 	"events after this cursor are no longer kept, or it is not from this stream; leave it out to start from the oldest")
 
-func (a api) message(c echo.Context, account messages.AccountName) error {
-	m, err := listener.FindMessage(c, a.gateway)
+func (a api) message(c echo.Context, account *accounts.Account) error {
+	m, err := a.gateway.Find(c.Request().Context(), account.Name, c.Param("id"))
 	if err != nil {
 		return err
-	}
-	if m.Account != account {
-		return listener.ErrNoMessage
 	}
 	return listener.WriteJSON(c, http.StatusOK, schema.Describe(m))
 }
@@ -40,12 +38,12 @@ type eventPage struct {
 	Next   string           `json:"next"`
 }
 
-func (a api) events(c echo.Context, account messages.AccountName) error {
+func (a api) events(c echo.Context, account *accounts.Account) error {
 	after, limit, err := parsePaging(c.QueryString())
 	if err != nil {
 		return err
 	}
-	events, err := a.gateway.Events(c.Request().Context(), account, after, limit)
+	events, err := a.gateway.Events(c.Request().Context(), account.Name, after, limit)
 	switch {
 	case errors.Is(err, actors.ErrCursorGone):
 		return errCursorGone

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/labstack/echo/v4"
 
+	"github.com/baton/baton/actors/accounts"
 	"github.com/baton/baton/ingress/listener"
 	"github.com/baton/baton/ingress/schema"
 	"github.com/baton/baton/messages"
@@ -22,7 +23,7 @@ const (
 
 var errKey = schema.Invalid(keyHeader, fmt.Sprintf("must be given once, as 1 to %d printable ASCII characters", maxKeyLength))
 
-func (a api) submit(c echo.Context, account messages.AccountName) error {
+func (a api) submit(c echo.Context, account *accounts.Account) error {
 	body, err := listener.ReadJSON(c, schema.MaxSubmission)
 	if err != nil {
 		return err
@@ -38,7 +39,7 @@ func (a api) submit(c echo.Context, account messages.AccountName) error {
 	return listener.WriteJSON(c, http.StatusAccepted, results[0].accepted)
 }
 
-func (a api) submitBatch(c echo.Context, account messages.AccountName) error {
+func (a api) submitBatch(c echo.Context, account *accounts.Account) error {
 	body, err := listener.ReadJSON(c, maxBatchBytes)
 	if err != nil {
 		return err
@@ -72,7 +73,7 @@ func (r *result) MarshalJSONTo(enc *jsontext.Encoder) error {
 }
 
 // admit gives a result for each document, or an error for them all.
-func (a api) admit(r *http.Request, account messages.AccountName, documents ...jsontext.Value) ([]result, error) {
+func (a api) admit(r *http.Request, account *accounts.Account, documents ...jsontext.Value) ([]result, error) {
 	key, err := idempotencyKey(r.Header)
 	if err != nil {
 		return nil, err

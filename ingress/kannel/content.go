@@ -3,10 +3,12 @@ package kannel
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/linxGnu/gosmpp/data"
+	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/ianaindex"
 
 	"github.com/baton/baton/messages"
@@ -25,16 +27,16 @@ const (
 	utf16BE        = "UTF-16BE"
 )
 
-func (p *parameters) content(o *options) (c messages.Content, _ *reply) {
+func (p *parameters) content(o *options, transliterate bool) (c messages.Content, _ *reply) {
 	if len(p.udh) > maxUDH {
 		return c, longUDH
 	}
 	coding := o.coding
-	if coding == unset && p.udh != "" {
-		coding = codingBinary
+	if coding == unset {
+		coding = p.usualCoding
 	}
 	var err error
-	if c.Alphabet, c.Data, err = encode(p.text, p.charset, coding); err != nil {
+	if c.Alphabet, c.Data, err = encode(p.text, p.charset, coding, transliterate); err != nil {
 		return c, badBody.because(err.Error())
 	}
 	if o.mwi != unset && c.Alphabet == text.Binary && len(c.Data) > 0 {
@@ -49,7 +51,7 @@ func (p *parameters) content(o *options) (c messages.Content, _ *reply) {
 	return c, nil
 }
 
-func encode(body, charset string, coding int) (text.Alphabet, []byte, error) {
+func encode(body, charset string, coding int, transliterate bool) (text.Alphabet, []byte, error) {
 	if coding == codingBinary {
 		return text.Binary, []byte(body), nil
 	}
@@ -63,8 +65,42 @@ func encode(body, charset string, coding int) (text.Alphabet, []byte, error) {
 	if coding == codingUCS2 {
 		return text.UCS2, text.EncodeUCS2(decoded), err
 	}
+	if transliterate {
+		decoded = text.Transliterate(decoded)
+	}
 	alphabet, encoded := text.Encode(decoded)
 	return alphabet, encoded, err
+}
+
+// recode sets a data_coding that the client chose, and puts text into the alphabet that it names.
+// Binary data goes as it is, and so does GSM text under a coding that names no alphabet.
+func recode(c *messages.Content, dataCoding byte) error {
+	alphabet := text.AlphabetOf(dataCoding)
+	if c.Alphabet != text.Binary && c.Alphabet != alphabet {
+		var fits bool
+		if c.Data, fits = encodeIn(alphabet, text.Decode(c.Alphabet, c.Data)); !fits {
+			return fmt.Errorf("data_coding %d cannot hold the text", dataCoding)
+		}
+	}
+	if alphabet == text.UCS2 && len(c.Data)%2 != 0 {
+		return fmt.Errorf("data_coding %d needs an even number of octets", dataCoding)
+	}
+	c.Alphabet, c.DataCoding = alphabet, dataCoding
+	return nil
+}
+
+func encodeIn(alphabet text.Alphabet, s string) (encoded []byte, fits bool) {
+	switch alphabet {
+	case text.UCS2:
+		return text.EncodeUCS2(s), true
+	case text.ASCII:
+		return []byte(s), utf8.RuneCountInString(s) == len(s)
+	case text.Latin1:
+		encoded, err := charmap.ISO8859_1.NewEncoder().Bytes([]byte(s))
+		return encoded, err == nil
+	}
+	chosen, encoded := text.Encode(s)
+	return encoded, chosen == text.GSM
 }
 
 // standardName turns the names that Kannel's clients know from iconv into IANA's.

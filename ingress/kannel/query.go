@@ -7,11 +7,12 @@ import (
 
 // parameters are a request's values, unescaped and not yet judged. An empty one counts as left out.
 type parameters struct {
-	username, password, from, to, text, charset, udh, binfo, dlrURL string
+	username, password, from, to, text, charset, udh, binfo, dlrURL, smsc, account, metaData string
 
 	coding, mclass, mwi, altDCS, compress, pid, rpi, priority, validity, deferred, dlrMask string
 
-	hasTo bool // Kannel has one reply for a missing recipient and another for an empty one
+	hasTo       bool // Kannel has one reply for a missing recipient and another for an empty one
+	usualCoding int  // for when coding is not given, which depends on how the request came
 }
 
 // parseQuery keeps the first of a repeated parameter, and ignores those that it does not know.
@@ -19,10 +20,13 @@ func (p *parameters) parseQuery(query string) {
 	for pair := range strings.SplitSeq(query, "&") {
 		name, value, _ := strings.Cut(pair, "=")
 		if field := p.field(unescape(name)); field != nil && *field == "" {
-			*field = unescape(value)
-			p.hasTo = p.hasTo || field == &p.to
+			p.set(field, unescape(value))
 		}
 	}
+}
+
+func (p *parameters) set(field *string, value string) {
+	*field, p.hasTo = value, p.hasTo || field == &p.to
 }
 
 func (p *parameters) field(name string) *string {
@@ -43,6 +47,12 @@ func (p *parameters) field(name string) *string {
 		return &p.udh
 	case "binfo":
 		return &p.binfo
+	case "smsc":
+		return &p.smsc
+	case "account":
+		return &p.account
+	case "meta-data":
+		return &p.metaData
 	case "dlr-url":
 		return &p.dlrURL
 	case "dlr-mask":

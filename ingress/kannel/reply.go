@@ -1,8 +1,13 @@
 package kannel
 
 import (
+	"io"
 	"net/http"
+	"strings"
 
+	"github.com/labstack/echo/v4"
+
+	"github.com/baton/baton/ingress/listener"
 	"github.com/baton/baton/messages"
 )
 
@@ -12,6 +17,13 @@ type reply struct {
 	status       int
 	body, detail string
 }
+
+const allowSetting = "callbacks.allow"
+
+var (
+	textHTML  = []string{"text/html"}
+	textPlain = []string{"text/plain"}
+)
 
 var (
 	accepted        = &reply{status: http.StatusAccepted, body: "0: Accepted for delivery"}
@@ -26,8 +38,13 @@ var (
 	missingSender   = badRequest("Sender missing and no global set, rejected")
 	badBody         = badRequest("Charset or body misformed, rejected")
 	longUDH         = badRequest("UDH field is too long, rejected")
+	longAccount     = badRequest("Account field misformed or too long, rejected")
+	invalidType     = badRequest("Invalid content-type")
+	unsupportedType = &reply{status: http.StatusUnsupportedMediaType, body: "Unsupported content-type, rejected"}
 
-	// Kannel has no words for these, since it would cut the text and take any number of recipients.
+	// Kannel has no words for these, since it would cut the text, take any number of recipients and call any address.
+	// The body is all that most clients log, so it names the setting.
+	privateURL    = badRequest("DLR-URL field misformed, rejected: its address is not public, and is not listed in " + allowSetting)
 	longText      = badRequest("Text is too long, rejected")
 	manyReceivers = badRequest("Too many receivers, rejected")
 )
@@ -40,10 +57,23 @@ func misformed(field, detail string) *reply {
 
 func (r *reply) because(detail string) *reply { return &reply{r.status, r.body, detail} }
 
+// write goes past echo's Response to the writer below it, which takes a string without copying it.
+func (r *reply) write(w *echo.Response, contentType []string) error {
+	header := w.Header()
+	header[echo.HeaderContentType] = contentType
+	listener.AdviseRetry(header, r.status)
+	if r.detail != "" {
+		header.Set("X-Error-Detail", r.detail)
+	}
+	w.WriteHeader(r.status)
+	_, err := io.WriteString(w.Writer, r.body)
+	return err
+}
+
 // fieldNames are Kannel's, for the fields that the gate can refuse.
 var fieldNames = map[messages.Field]string{
 	messages.FieldUDH: "UDH", messages.FieldCallbackURL: "DLR-URL", messages.FieldPriority: "Priority",
-	messages.FieldValidity: "Validity", messages.FieldSendAt: "Deferred",
+	messages.FieldValidity: "Validity", messages.FieldSendAt: "Deferred", messages.FieldTLVs: "Meta-Data",
 }
 
 func replyTo(r *messages.Refusal) *reply {
@@ -52,6 +82,8 @@ func replyTo(r *messages.Refusal) *reply {
 		return temporalFailure.because(r.Detail)
 	case r.Field == messages.FieldText:
 		return longText.because(r.Detail)
+	case r.Field == messages.FieldCallbackURL && strings.Contains(r.Detail, allowSetting):
+		return privateURL.because(r.Detail)
 	case named:
 		return misformed(name, r.Detail)
 	}

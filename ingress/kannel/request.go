@@ -1,6 +1,7 @@
 package kannel
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/baton/baton/actors/accounts"
 	"github.com/baton/baton/messages"
 )
 
@@ -17,6 +19,7 @@ const (
 	maxMinutes    = 1_000_000 // more than the gate allows, and far from overflowing
 	maxDLRMask    = 66        // Kannel's limit, though only six bits have a meaning
 	dlrMaskBits   = 63
+	maxLabel      = 64 // bytes of smsc, and as in Kannel of account
 
 	unset = -1 // as clients may also write it
 )
@@ -59,19 +62,27 @@ func (p *parameters) options() (o options, refused *reply) {
 
 // requests gives one request for each recipient.
 // It copies what it keeps of the query, so that a waiting message does not keep all of that in memory.
-func (p *parameters) requests(account messages.AccountName, now messages.Instant) ([]*messages.Request, *reply) {
+func (p *parameters) requests(account *accounts.Account, declared declarations, now messages.Instant) ([]*messages.Request, *reply) {
 	recipients, refused := p.recipients()
 	if refused != nil {
 		return nil, refused
 	}
-	model := messages.Request{Account: account}
-	if refused = p.fill(&model, now); refused != nil {
+	meta, err := parseMetaData(p.metaData, declared)
+	if err != nil {
+		return nil, misformed("Meta-Data", err.Error())
+	}
+	p.from = cmp.Or(p.from, account.DefaultSender)
+	model, transliterate := messages.Request{Account: account.Name}, account.Transliterate && !meta.dataCoding.given
+	if refused = cmp.Or(p.fill(&model, transliterate, now), p.label(&model)); refused != nil {
 		return nil, refused
+	}
+	if err = meta.apply(&model, account); err != nil {
+		return nil, misformed("Meta-Data", err.Error())
 	}
 	requests := make([]*messages.Request, len(recipients))
 	for i, to := range recipients {
 		requests[i] = new(model)
-		requests[i].To = to
+		requests[i].To = meta.to.apply(to)
 	}
 	return requests, nil
 }
@@ -98,7 +109,7 @@ func (p *parameters) recipients() (list []messages.Address, _ *reply) {
 	return list, nil
 }
 
-func (p *parameters) fill(r *messages.Request, now messages.Instant) *reply {
+func (p *parameters) fill(r *messages.Request, transliterate bool, now messages.Instant) *reply {
 	if p.from == "" {
 		return missingSender
 	}
@@ -110,7 +121,7 @@ func (p *parameters) fill(r *messages.Request, now messages.Instant) *reply {
 	if refused != nil {
 		return refused
 	}
-	if r.Content, refused = p.content(&o); refused != nil {
+	if r.Content, refused = p.content(&o, transliterate); refused != nil {
 		return refused
 	}
 	r.Priority = messages.Priority(r.Content.PriorityFlag)
@@ -118,6 +129,17 @@ func (p *parameters) fill(r *messages.Request, now messages.Instant) *reply {
 		r.Return = messages.Return{Via: messages.ViaDLRURL, On: on, URL: strings.Clone(p.dlrURL)}
 	}
 	return o.schedule(r, now)
+}
+
+func (p *parameters) label(r *messages.Request) *reply {
+	switch {
+	case len(p.account) > maxLabel:
+		return longAccount
+	case len(p.smsc) > maxLabel:
+		return misformed("SMSC", fmt.Sprintf("must be at most %d bytes", maxLabel))
+	}
+	r.Reference, r.Label = strings.Clone(p.account), strings.Clone(p.smsc)
+	return nil
 }
 
 // schedule converts Kannel's validity, which runs from now, to ours, which runs from the time of sending.

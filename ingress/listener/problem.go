@@ -30,6 +30,7 @@ var statuses = map[Code]int{
 	Code(messages.Invalid):     http.StatusBadRequest,
 	Code(messages.NoRoute):     http.StatusUnprocessableEntity,
 	Code(messages.KeyReused):   http.StatusUnprocessableEntity,
+	Code(messages.TooLate):     http.StatusConflict,
 	Code(messages.QueueFull):   http.StatusServiceUnavailable,
 	Code(messages.Unavailable): http.StatusServiceUnavailable,
 

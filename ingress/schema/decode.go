@@ -67,6 +67,8 @@ func describe(t reflect.Type) string {
 		return "a string"
 	case reflect.Int:
 		return "a whole number within its range"
+	case reflect.Bool:
+		return "true or false"
 	case reflect.Slice:
 		return "an array"
 	default:

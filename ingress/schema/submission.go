@@ -9,6 +9,7 @@ import (
 
 	"github.com/linxGnu/gosmpp/data"
 
+	"github.com/baton/baton/actors/accounts"
 	"github.com/baton/baton/actors/gate"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/messages/smpp"
@@ -23,7 +24,9 @@ const (
 )
 
 const (
-	fieldData messages.Field = "data"
+	fieldData     messages.Field = "data"
+	fieldEncoding messages.Field = "encoding"
+	fieldClass    messages.Field = "class"
 
 	required = "is required"
 	notHex   = "must be pairs of hexadecimal digits"
@@ -35,6 +38,9 @@ type submission struct {
 	Text        string `json:"text"`
 	Data        string `json:"data"`
 	UDH         string `json:"udh"`
+	Encoding    string `json:"encoding"`
+	Flash       bool   `json:"flash"`
+	Class       *int   `json:"class"`
 	TLVs        []tlv  `json:"tlvs"`
 	CallbackURL string `json:"callback_url"`
 	Reference   string `json:"reference"`
@@ -49,7 +55,7 @@ type tlv struct {
 }
 
 // ParseSubmission reads the document that asks for one message. Equal documents give equal requests at any time.
-func ParseSubmission(document []byte, account messages.AccountName) (*messages.Request, *messages.Refusal) {
+func ParseSubmission(document []byte, account *accounts.Account) (*messages.Request, *messages.Refusal) {
 	if len(document) > MaxSubmission {
 		return nil, Invalid("", fmt.Sprintf("one message must be at most %d bytes of JSON", MaxSubmission))
 	}
@@ -57,11 +63,17 @@ func ParseSubmission(document []byte, account messages.AccountName) (*messages.R
 	if refusal := Decode(document, &s); refusal != nil {
 		return nil, refusal
 	}
-	r := &messages.Request{Account: account, Reference: s.Reference}
+	if len(s.TLVs) > 0 && account.DenyTLVs {
+		return nil, Invalid(messages.FieldTLVs, "must be left out, since this account may not send them")
+	}
+	if s.From = cmp.Or(s.From, account.DefaultSender); account.Transliterate && s.Encoding == "" {
+		s.Text = text.Transliterate(s.Text)
+	}
+	r := &messages.Request{Account: account.Name, Reference: s.Reference}
 	if s.CallbackURL != "" {
 		r.Return = messages.Return{Via: messages.ViaCallback, On: messages.OnFinal, URL: s.CallbackURL}
 	}
-	if refusal := cmp.Or(s.addresses(r), s.userData(&r.Content), s.parameters(&r.Content), s.urgency(r)); refusal != nil {
+	if refusal := cmp.Or(s.addresses(r), s.userData(&r.Content), s.class(&r.Content), s.parameters(&r.Content), s.urgency(r)); refusal != nil {
 		return nil, refusal
 	}
 	return r, nil
@@ -92,6 +104,10 @@ func (s *submission) userData(c *messages.Content) *messages.Refusal {
 		return Invalid(messages.FieldUDH, notHex)
 	case s.Text != "" && s.Data != "":
 		return Invalid(fieldData, "must not come with text")
+	case s.Encoding != "" && (s.Encoding != text.UCS2.String() || s.Text == ""):
+		return Invalid(fieldEncoding, "must be ucs2, with text, or be left out")
+	case s.Encoding != "":
+		*c = messages.Content{Alphabet: text.UCS2, DataCoding: text.UCS2.DataCoding(), Data: text.EncodeUCS2(s.Text)}
 	case s.Text != "":
 		*c = messages.TextContent(s.Text)
 	case s.Data != "" || s.UDH != "":
@@ -100,6 +116,30 @@ func (s *submission) userData(c *messages.Content) *messages.Refusal {
 		return Invalid(messages.FieldText, required+", unless there is data")
 	}
 	c.UDH = udh
+	return nil
+}
+
+// The coding groups of 3GPP TS 23.038 section 4 that have a class. SMPP 3.4 knows only the second, which has no UCS-2.
+const (
+	dcsHasClass   = 0x10
+	dcsClassGroup = 0xF0
+)
+
+func (s *submission) class(c *messages.Content) *messages.Refusal {
+	if s.Flash && s.Class == nil {
+		s.Class = new(0)
+	}
+	switch {
+	case s.Class == nil:
+	case *s.Class < 0 || *s.Class > 3:
+		return Invalid(fieldClass, "must be from 0 to 3")
+	case s.Flash && *s.Class != 0:
+		return Invalid(fieldClass, "must be 0 for a flash message")
+	case c.Alphabet == text.UCS2:
+		c.DataCoding |= dcsHasClass | byte(*s.Class)
+	default:
+		c.DataCoding |= dcsClassGroup | byte(*s.Class)
+	}
 	return nil
 }
 

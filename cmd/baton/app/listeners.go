@@ -24,7 +24,7 @@ func (a *App) listen() (ingress []*supervision.Ref, _ error) {
 		actor  func(net.Listener) *supervision.Ref
 	}{
 		{"http.listen", c.HTTP.Listen, &a.HTTP, func(l net.Listener) *supervision.Ref {
-			return httpapi.New(g, l, log, kannel.Routes(g))
+			return httpapi.New(g, l, log, kannel.Routes(g, kannelTLVsOf(c.Kannel.TLVs)...), kannel.StatusRoutes(g, c.Kannel.StatusPassword), a.providerRoutes)
 		}},
 		{"smpp.listen", c.SMPP.Listen, &a.SMPP, func(l net.Listener) *supervision.Ref {
 			return smppserver.New(g, l, smppserver.Options{

@@ -27,6 +27,7 @@ type Config struct {
 	Callbacks Callbacks  `yaml:"callbacks"`
 	Receipts  Receipts   `yaml:"receipts"`
 	Parts     Parts      `yaml:"parts"`
+	Kannel    Kannel     `yaml:"kannel"`
 	Accounts  []Account  `yaml:"accounts"`
 	Providers []Provider `yaml:"providers"`
 	Routes    []Route    `yaml:"routes"`
