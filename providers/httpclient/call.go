@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"maps"
-	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
@@ -38,8 +37,8 @@ func (r record) get(p Path) string {
 }
 
 // readAll's errors name fields, and quote none.
-func (k callKind) readAll(r *http.Request, body []byte) (report providers.Report, _ error) {
-	whole, err := recordOf(r, body)
+func (k callKind) readAll(query string, body []byte) (report providers.Report, _ error) {
+	whole, err := recordOf(query, body)
 	if err != nil {
 		return report, err
 	}
@@ -58,10 +57,10 @@ func (k callKind) readAll(r *http.Request, body []byte) (report providers.Report
 }
 
 // recordOf knows JSON by its first character, since providers label it in many ways.
-func recordOf(r *http.Request, body []byte) (whole record, err error) {
+func recordOf(query string, body []byte) (whole record, err error) {
 	// A semicolon is text here. net/url would drop the field that holds one.
 	parse := func(s string) (url.Values, error) { return url.ParseQuery(strings.ReplaceAll(s, ";", "%3B")) }
-	if whole.query, err = parse(r.URL.RawQuery); err != nil {
+	if whole.query, err = parse(query); err != nil {
 		return whole, errors.New("the query is not percent-encoded")
 	}
 	if kind := jsontext.Value(body).Kind(); kind == '{' || kind == '[' {

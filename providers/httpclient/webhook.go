@@ -102,7 +102,7 @@ func (w *webhook) take(out http.ResponseWriter, r *http.Request, kind callKind) 
 		w.refuse(out, http.StatusRequestEntityTooLarge, "the body is larger than 256 KiB")
 	} else if err != nil {
 		w.refuse(out, http.StatusRequestTimeout, "the body did not arrive")
-	} else if report, err := kind.readAll(r, body); err != nil {
+	} else if report, err := kind.readAll(r.URL.RawQuery, body); err != nil {
 		w.refuse(out, http.StatusBadRequest, err.Error())
 	} else if !w.store(r.Context(), report) {
 		out.Header().Set("Retry-After", "1")
