@@ -108,6 +108,8 @@ func TestAdminSeesEachAttempt(t *testing.T) {
 	g.awaitState(id, "failed")
 	view := g.operate("GET /admin/messages/"+id, "")
 	attempts := view.list("attempts")
+	contains(t, attempts[1].text("receipt"), "stat:UNDELIV err:042")
+	delete(attempts[1], "receipt")
 	equal(t, "the attempts", attempts, []document{
 		{"provider": "first", "outcome": "delegated", "at": attempts[0]["at"], "error_code": "0x00000045"},
 		{"provider": "second", "outcome": "failed", "at": attempts[1]["at"], "error_code": "042", "carrier_ids": []any{"c1", "c2"}},

@@ -48,6 +48,8 @@ type settings struct {
 	carrier simulator.Options
 	smpp    smppserver.Options
 	token   string
+
+	statusPassword string
 }
 
 type gateway struct {
@@ -83,7 +85,7 @@ func start(t *testing.T, changes ...func(*settings)) *gateway {
 	public, private, binds := listen(t), listen(t), listen(t)
 	g.Gateway, g.http, g.admin, g.smpp = actors.New(s.Config), public.Addr().String(), private.Addr().String(), binds.Addr().String()
 	g.Start(
-		httpapi.New(g.Gateway, public, s.Log, kannel.Routes(g.Gateway)),
+		httpapi.New(g.Gateway, public, s.Log, kannel.Routes(g.Gateway, declaredTLVs...), kannel.StatusRoutes(g.Gateway, s.statusPassword)),
 		admin.New(g.Gateway, private, s.token, s.Log),
 		smppserver.New(g.Gateway, binds, s.smpp),
 	)

@@ -152,7 +152,10 @@ func TestSendSMSRefuses(t *testing.T) {
 	replied(t, "another path", get("/cgi-bin/sendota"), 404, "Unknown request.")
 	equal(t, "HEAD", g.do(g.http, "HEAD "+sendSMS+complete, "").status, 405)
 	base, _ := hook(t)
-	contains(t, g.sendSMS("username=other&dlr-mask=1&dlr-url="+base).header.Get("X-Error-Detail"), "callbacks.allow")
+	replied(t, "a private dlr-url", g.sendSMS("username=other&dlr-mask=1&dlr-url="+base), 400,
+		"DLR-URL field misformed, rejected: its address is not public, and is not listed in callbacks.allow")
+	replied(t, "a long account", g.sendSMS("account="+strings.Repeat("a", 65)), 400, "Account field misformed or too long, rejected")
+	replied(t, "a long smsc", g.sendSMS("smsc="+strings.Repeat("a", 65)), 400, "SMSC field misformed, rejected")
 	g.sentNothing()
 }
 
