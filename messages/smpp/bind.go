@@ -79,10 +79,25 @@ func (c *Conn) Bind(ctx context.Context, command Command, login Bind) error {
 	case answer.Status != data.ESME_ROK || answer.Command == data.GENERIC_NACK:
 		return &Error{answer.Status, "bind", "refused with " + StatusCode(answer.Status) + " (" + answer.Status.Desc() + ")"}
 	}
+	c.in.peerVersion = versionIn(answer)
 	return nil
 }
 
-func (c *Conn) awaitBindResponse() (answer Header, err error) {
+// PeerVersion is the sc_interface_version in the answer to Bind, or 0 if it had none.
+func (c *Conn) PeerVersion() byte { return c.in.peerVersion }
+
+func versionIn(answer PDU) byte {
+	c := cursor{rest: answer.Body}
+	c.cString("system_id")
+	for tag, value := range TLVs(c.rest) {
+		if tag == data.OPT_PAR_SC_IF_VER && len(value) == 1 {
+			return value[0]
+		}
+	}
+	return 0
+}
+
+func (c *Conn) awaitBindResponse() (answer PDU, err error) {
 	var others []PDU
 	for !answer.IsResponse() {
 		if len(others) > maxEarlyPDUs {
@@ -95,7 +110,7 @@ func (c *Conn) awaitBindResponse() (answer Header, err error) {
 		for _, p := range pdus {
 			switch {
 			case p.IsResponse() && !answer.IsResponse(): // the bind is our only request so far
-				answer = p.Header
+				answer = p
 			case p.Command == data.ENQUIRE_LINK:
 				c.Handle(p.Header)
 			default:

@@ -23,6 +23,8 @@ type inbox struct {
 	begun time.Time // when that PDU was first waited for
 	held  []PDU     // read during Bind
 	err   error     // from the socket, to be returned after the PDUs that came with it
+
+	peerVersion byte
 }
 
 // Read waits for at least one PDU, and returns all that have arrived whole. They belong to the caller.

@@ -21,7 +21,7 @@ func parseReceipt(w wire) (messages.Receipt, error) {
 
 func TestConventionalReceipt(t *testing.T) {
 	got, err := parseReceipt(wire{esm: 4, from: "99900000101", to: "Shop", userData: conventional + " text:code 4821"})
-	want := messages.Receipt{CarrierID: "7a", To: "99900000101", State: messages.Delivered, Code: "000", Raw: conventional}
+	want := messages.Receipt{CarrierID: "7a", To: "99900000101", From: "Shop", State: messages.Delivered, Code: "000", Raw: conventional}
 	if err != nil || got != want {
 		t.Errorf("read %+v, %v", got, err)
 	}

@@ -60,6 +60,7 @@ var sample = ShortMessage{
 	Content: messages.Content{
 		Alphabet: text.UCS2, DataCoding: 8, Data: []byte("\x04\x36"), UDH: []byte{5, 0, 3, 42, 2, 1},
 		TLVs: []byte(tlv(0x1400, "x")), Verbatim: true, ESMClass: 3, ProtocolID: 0x41, PriorityFlag: 2, ServiceType: "CMT",
+		Piece: messages.Piece{Ref: 42, Index: 1, Of: 2},
 	},
 	Schedule:           Time{At: messages.At(time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC))},
 	Validity:           Time{After: 49 * time.Hour},

@@ -43,6 +43,7 @@ func TestALongMessageGoesOutInPartsAndEachIsReported(t *testing.T) {
 			Validity: smpp.Time{After: 90 * time.Minute}, RegisteredDelivery: 1,
 		}
 		want.Content.UDH, want.Content.Data, want.Content.Verbatim = []byte{5, 0, 3, 7, 2, byte(i + 1)}, segment.Data, true
+		want.Content.Piece = messages.Piece{Ref: 7, Index: byte(i + 1), Of: 2}
 		if got := receive(t, seen).ShortMessage; !reflect.DeepEqual(got, want) {
 			t.Errorf("sent %+v, want %+v", got, want)
 		}
@@ -85,6 +86,7 @@ func TestEveryAnswerSettlesItsSubmit(t *testing.T) {
 		{resp, 0x0B, "", result{Outcome: providers.Reject, Code: "0x0000000b"}},
 		{resp, -1, "", result{Outcome: providers.Delegate, Code: "0xffffffff"}},
 		{resp, 0x401, "", result{Outcome: providers.Reject, Code: "0x00000401"}},
+		{data.DATA_SM_RESP, 0x58, "", result{Outcome: providers.Throttled, Code: "0x00000058"}},
 		{nack, 0x58, "a", result{Outcome: providers.Throttled, Code: "0x00000058"}},
 		{nack, 0, "", result{Outcome: providers.Delegate, Code: "0x00000000"}},
 		{nack, 0x402, "", result{Outcome: providers.Delegate, Code: "0x00000402"}},
@@ -174,10 +176,8 @@ func TestTooManyReceiptsAreLeftWithTheCarrier(t *testing.T) {
 
 func TestTheCarriersOtherRequests(t *testing.T) {
 	g, p := script(t, Config{}, "")
-	inbound := smpp.ShortMessage{Content: messages.TextContent("STOP")}
-	p.write(frame(data.DELIVER_SM, 0, 1, string(inbound.Append(nil))) + frame(data.DELIVER_SM, 0, 2, "a") +
+	p.write(frame(data.ALERT_NOTIFICATION, 0, 1, "\x00\x00\x00\x00\x00\x00") + frame(data.OUTBIND, 0, 1, "a\x00b\x00") + frame(data.DELIVER_SM, 0, 2, "a") +
 		frame(0x777, 0, 3, "") + frame(data.UNBIND, 0, 4, ""))
-	p.expect(data.DELIVER_SM_RESP, data.ESME_RX_T_APPN)
 	p.expect(data.DELIVER_SM_RESP, data.ESME_RINVCMDLEN)
 	p.expect(data.GENERIC_NACK, data.ESME_RINVCMDID)
 	p.expect(data.UNBIND_RESP, 0)
@@ -200,10 +200,11 @@ func TestAnOverdueSubmitIsInDoubtOnceTheProbeIsAnswered(t *testing.T) {
 	p.write(frame(data.SUBMIT_SM_RESP, 0, second, "b") + frame(data.ENQUIRE_LINK_RESP, 0, probe, ""))
 	g.want(t, result{Token: 2, Outcome: providers.Accepted, CarrierID: "b"})
 	g.want(t, result{Token: 1, Outcome: providers.InDoubt})
-	p.write(frame(data.SUBMIT_SM_RESP, 0, first, "a"))
+	p.write(strings.Repeat(frame(data.SUBMIT_SM_RESP, 0, first, "a"), 2))
+	g.want(t, result{Token: 1, Outcome: providers.Accepted, CarrierID: "a"})
 	p.Close()
 	if _ = receive(t, g.ended); len(g.results) > 0 {
-		t.Errorf("a second result: %+v", <-g.results)
+		t.Errorf("a further result: %+v", <-g.results)
 	}
 }
 

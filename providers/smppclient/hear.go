@@ -11,28 +11,31 @@ import (
 )
 
 // hear takes in what one read brought.
-func (l *link) hear(pdus []smpp.PDU) providers.Report {
+func (s *session) hear(pdus []smpp.PDU) providers.Report {
 	r := reportWithRoomFor(pdus)
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.window.heard = true
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.window.heard = true
 	probeAnswered := false
 	for _, p := range pdus {
 		switch {
-		case p.IsResponse() && p.Seq == l.window.probe && p.Seq != 0:
+		case p.IsResponse() && p.Seq == s.window.probe && p.Seq != 0:
 			probeAnswered = true
-		case settlesSubmit(p.Command):
-			l.onAnswer(p, &r)
+		case settlesSubmit(p.Command) || p.IsResponse() && p.Status != data.ESME_ROK && s.window.awaits(p.Seq):
+			s.onAnswer(p, &r)
 		case delivers(p.Command):
-			l.onDelivery(p, &r)
-		case p.Command == data.UNBIND_RESP && l.leaving:
-			l.conn.Shutdown(nil)
+			s.onDelivery(p, &r)
+		case p.Command == data.UNBIND_RESP && s.leaving:
+			s.conn.Shutdown(nil)
 		default:
-			l.conn.Handle(p.Header)
+			s.conn.Handle(p.Header)
 		}
 	}
 	if probeAnswered {
-		r.Results = l.window.endProbe(r.Results)
+		r.Results = s.window.endProbe(r.Results)
+	}
+	if s.forgotten && len(s.window.submits) == 0 {
+		s.conn.Shutdown(errForgotten)
 	}
 	return r
 }
@@ -55,31 +58,63 @@ func reportWithRoomFor(pdus []smpp.PDU) (r providers.Report) {
 	return r
 }
 
-func (l *link) onAnswer(p smpp.PDU, r *providers.Report) {
-	if token, found := l.window.settle(p.Seq); found {
-		r.Results = append(r.Results, l.config.result(token, p))
+func (s *session) onAnswer(p smpp.PDU, r *providers.Report) {
+	if token, found := s.window.settle(p.Seq); found {
+		r.Results = append(r.Results, s.learnFrom(p.Status, s.config.result(token, p)))
 		return
 	}
-	l.log.Warn().Stringer("command", p.Command).Str("status", smpp.StatusCode(p.Status)).Uint32("sequence", uint32(p.Seq)).
-		Msg("the carrier answered a submit that is not awaited; if it came late, raise response_timeout")
+	what := "the carrier answered a submit that is not awaited"
+	if token, found := s.window.settleLate(p.Seq); found {
+		what = "the carrier answered a submit late; raise response_timeout"
+		if result := s.config.result(token, p); result.Outcome == providers.Accepted {
+			r.Results = append(r.Results, result)
+		}
+	}
+	s.log.Warn().Stringer("command", p.Command).Str("status", smpp.StatusCode(p.Status)).Uint32("sequence", uint32(p.Seq)).Msg(what)
+}
+
+// learnFrom heeds the refusals that are about the bind rather than the message.
+func (s *session) learnFrom(status smpp.Status, result providers.Result) providers.Result {
+	switch status {
+	case data.ESME_RINVBNDSTS:
+		s.forgotten = true
+	case data.ESME_RINVCMDLEN, data.ESME_RINVOPTPARSTREAM: // ours are well formed, so it cannot read any
+		if s.tlvs == tlvsTried || s.tlvs == tlvsRefused {
+			s.tlvs, result.Outcome = tlvsRefused, providers.Retry
+			s.provider.noteVersion33()
+		}
+	}
+	return result
 }
 
 // onDelivery refuses with ESME_RX_T_APPN whatever the carrier should keep and offer again.
-func (l *link) onDelivery(p smpp.PDU, r *providers.Report) {
-	receipt, err := smpp.ParseReceipt(p)
-	switch {
-	case errors.Is(err, smpp.ErrNotReceipt):
-		l.log.Warn().Msg("an inbound message was left with the carrier")
-		l.conn.Respond(p.Header, data.ESME_RX_T_APPN)
-	case err != nil:
-		l.log.Warn().Err(err).Stringer("command", p.Command).Msg("the carrier sent a malformed PDU")
-		l.conn.Respond(p.Header, smpp.StatusOf(err))
-	case len(l.receipts) >= maxUnacknowledged:
-		l.log.Warn().Msg("a receipt was left with the carrier: too many are not yet stored")
-		l.conn.Respond(p.Header, data.ESME_RX_T_APPN)
-	default:
-		ticket := providers.Ticket(l.provider.tickets.Add(1))
-		l.receipts[ticket] = p.Header
-		r.Receipts, r.Tickets = append(r.Receipts, receipt), append(r.Tickets, ticket)
+func (s *session) onDelivery(p smpp.PDU, r *providers.Report) {
+	if len(s.deliveries) >= maxUnacknowledged {
+		s.log.Warn().Msg("a delivery was left with the carrier: too many are not yet stored")
+		s.conn.Respond(p.Header, data.ESME_RX_T_APPN)
+		return
 	}
+	if err := s.read(p, r); err != nil {
+		s.log.Warn().Err(err).Stringer("command", p.Command).Msg("the carrier sent a malformed PDU")
+		s.conn.Respond(p.Header, smpp.StatusOf(err))
+		return
+	}
+	ticket := providers.Ticket(s.provider.tickets.Add(1))
+	s.deliveries[ticket] = p.Header
+	r.Tickets = append(r.Tickets, ticket)
+}
+
+func (s *session) read(p smpp.PDU, r *providers.Report) error {
+	receipt, err := smpp.ParseReceipt(p)
+	if err == nil {
+		r.Receipts = append(r.Receipts, receipt)
+	}
+	if !errors.Is(err, smpp.ErrNotReceipt) {
+		return err
+	}
+	inbound, err := smpp.ParseInbound(p, s.config.Charset)
+	if err == nil {
+		r.Inbound = append(r.Inbound, inbound)
+	}
+	return err
 }

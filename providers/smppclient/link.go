@@ -1,93 +1,131 @@
 package smppclient
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"sync"
 	"time"
 
-	"github.com/linxGnu/gosmpp/data"
-	"github.com/rs/zerolog"
-
-	"github.com/baton/baton/messages/smpp"
 	"github.com/baton/baton/providers"
 )
 
-const (
-	maxUnacknowledged = 10_000  // receipts on one link
-	roomForAnswers    = 1 << 20 // octets that may wait to be written, beside a window of submits
-	unbindTimeout     = time.Second - smpp.FlushTimeout
-)
+// idlePoll is how often a backup that is being left is asked whether all has been answered.
+const idlePoll = 10 * time.Millisecond
 
-var errSilent = errors.New("the carrier has gone silent: enquire_link was not answered")
+// binding is what serves a link on one host: a session, or a transmitter and then a receiver that stand in for a transceiver.
+type binding []*session
 
-// link is one transceiver bind.
+// link is what the gateway sees of a slot. If it opens on a backup, it moves to a primary without the gateway noticing.
 type link struct {
 	provider *Provider
-	config   *Config
-	conn     *smpp.Conn
-	log      zerolog.Logger
+	slot     *slot
+	onBackup bool
+	first    binding
 
-	mu       sync.Mutex
-	window   window
-	receipts map[providers.Ticket]smpp.Header // reported, and not yet acknowledged
-	leaving  bool
+	mu   sync.Mutex
+	home binding // once it has moved
 }
 
-func newLink(p *Provider, conn *smpp.Conn, index int) *link {
-	c := &p.config
-	return &link{
-		provider: p, config: c, conn: conn,
-		// What a carrier does wrong, it may do with every PDU.
-		log:      c.Log.With().Int("link", index).Logger().Sample(&zerolog.BurstSampler{Burst: 5, Period: time.Minute}),
-		window:   window{timeout: c.ResponseTimeout, interval: c.EnquireLink, submits: map[smpp.Sequence]submit{}, probed: time.Now()},
-		receipts: map[providers.Ticket]smpp.Header{},
+func (l *link) Window() int {
+	if l.slot.role == receiver {
+		return 0
 	}
+	return l.provider.config.Window
 }
-
-func (l *link) Window() int { return l.config.Window }
 
 func (l *link) Submit(s providers.Submission) {
-	var room [320]byte
-	body := l.config.appendSubmit(room[:0], &s)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !l.leaving {
-		seq := l.conn.NextSeq()
-		l.window.submits[seq] = submit{s.Token, time.Now()}
-		l.conn.Send(smpp.Header{Command: data.SUBMIT_SM, Seq: seq}, body)
+	if l.home != nil {
+		l.home[0].submit(&s)
+	} else {
+		l.first[0].submit(&s)
 	}
 }
 
 func (l *link) Acknowledge(tickets []providers.Ticket) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, ticket := range tickets {
-		if request, found := l.receipts[ticket]; found {
-			delete(l.receipts, ticket)
-			l.conn.Respond(request, data.ESME_ROK)
+	for _, b := range [...]binding{l.first, l.home} {
+		for _, s := range b {
+			s.acknowledge(tickets)
 		}
 	}
+}
+
+func (l *link) moved() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.home != nil
 }
 
 // Serve returns why the link ended: ctx's cause, if it was asked to.
 func (l *link) Serve(ctx context.Context, report func(providers.Report)) error {
 	report = oneAtATime(report)
-	ended := make(chan struct{})
-	var clock sync.WaitGroup
-	clock.Go(func() { l.keepTime(ctx, ended, report) })
-	defer func() {
-		close(ended)
-		l.conn.Close()
-		clock.Wait()
-	}()
-	for {
-		pdus, err := l.conn.Read()
-		if err != nil {
-			return cmp.Or(context.Cause(ctx), err)
+	open, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	staying, leave := context.WithCancel(open)
+	defer leave()
+	var all sync.WaitGroup
+	for _, s := range l.first {
+		all.Go(func() {
+			if err := s.serve(staying, report); !l.moved() {
+				end(err)
+			} else if open.Err() == nil {
+				report(providers.Report{Results: s.abandon()})
+			}
+		})
+	}
+	if l.onBackup {
+		for _, s := range l.moveHome(open) {
+			all.Go(func() { end(s.serve(open, report)) })
 		}
-		report(l.hear(pdus))
+		l.drain(open)
+		leave()
+	}
+	all.Wait()
+	if ctx.Err() == nil && (!l.onBackup || l.moved()) {
+		l.slot.failures.Add(1)
+	}
+	return context.Cause(open)
+}
+
+// moveHome tries the primaries until one binds, and gives it the submits from then on. It gives nil if ctx ends first.
+func (l *link) moveHome(ctx context.Context) binding {
+	c := &l.provider.config
+	for pause(ctx, c.Failback) {
+		if home, err := l.provider.bindAny(ctx, l.slot, l.slot.hosts); err == nil {
+			c.Log.Info().Msg("a primary host is back; leaving the backup")
+			l.mu.Lock()
+			l.home = home
+			l.mu.Unlock()
+			return home
+		}
+	}
+	return nil
+}
+
+// drain gives the backup time for its last receipts, and then for as long as an answer can take to be given up on.
+func (l *link) drain(ctx context.Context) {
+	c := &l.provider.config
+	ctx, cancel := context.WithTimeout(ctx, c.Failback+2*c.ResponseTimeout)
+	defer cancel()
+	pause(ctx, c.Failback)
+	for _, s := range l.first {
+		for !s.idle() {
+			if !pause(ctx, idlePoll) {
+				return
+			}
+		}
+	}
+}
+
+// pause reports whether the time passed before ctx ended.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
 	}
 }
 
@@ -95,53 +133,10 @@ func (l *link) Serve(ctx context.Context, report func(providers.Report)) error {
 func oneAtATime(report func(providers.Report)) func(providers.Report) {
 	var mu sync.Mutex
 	return func(r providers.Report) {
-		if len(r.Results)+len(r.Receipts) > 0 {
+		if len(r.Results)+len(r.Tickets) > 0 {
 			mu.Lock()
 			defer mu.Unlock()
 			report(r)
 		}
-	}
-}
-
-func (l *link) keepTime(ctx context.Context, ended <-chan struct{}, report func(providers.Report)) {
-	ticker := time.NewTicker(max(min(l.config.ResponseTimeout, l.config.EnquireLink, 10*time.Second)/10, time.Millisecond))
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ticker.C:
-			report(providers.Report{Results: l.tick(time.Now())})
-		case <-ended:
-			return
-		case <-ctx.Done():
-			l.unbind(ended)
-			return
-		}
-	}
-}
-
-func (l *link) tick(now time.Time) []providers.Result {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	switch l.window.next(now) {
-	case sendProbe:
-		l.window.startProbe(l.conn.Request(data.ENQUIRE_LINK, nil), now)
-	case endProbe:
-		return l.window.endProbe(nil)
-	case failLink:
-		l.conn.Shutdown(errSilent)
-	}
-	return nil
-}
-
-// unbind leaves the reader running, so that answers already on their way are still reported.
-func (l *link) unbind(ended <-chan struct{}) {
-	l.mu.Lock()
-	l.leaving = true
-	l.conn.Request(data.UNBIND, nil)
-	l.mu.Unlock()
-	select {
-	case <-ended:
-	case <-time.After(unbindTimeout):
-		l.conn.Shutdown(nil)
 	}
 }

@@ -53,6 +53,7 @@ type gateway struct {
 	provider *Provider
 	results  chan providers.Result
 	receipts chan ticketed
+	inbound  chan providers.Report
 	ended    chan error
 	stop     context.CancelFunc
 }
@@ -62,18 +63,23 @@ type ticketed struct {
 	ticket providers.Ticket
 }
 
-func serve(t testing.TB, p *Provider) *gateway {
-	link, err := p.Connect(t.Context(), 0)
+func serve(t testing.TB, p *Provider) *gateway { return serveLink(t, p, 0) }
+
+func serveLink(t testing.TB, p *Provider, index int) *gateway {
+	link, err := p.Connect(t.Context(), index)
 	if err != nil {
 		t.Fatal(err)
 	}
 	ctx, stop := context.WithCancel(t.Context())
-	g := &gateway{link, p, make(chan providers.Result, 100), make(chan ticketed, maxUnacknowledged+1), make(chan error, 1), stop}
+	g := &gateway{link, p, make(chan providers.Result, 100), make(chan ticketed, maxUnacknowledged+1), make(chan providers.Report, 10), make(chan error, 1), stop}
 	go func() {
 		defer close(g.ended)
 		g.ended <- link.Serve(ctx, func(r providers.Report) {
 			for _, result := range r.Results {
 				g.results <- result
+			}
+			if len(r.Inbound) > 0 {
+				g.inbound <- r
 			}
 			for i, receipt := range r.Receipts {
 				g.receipts <- ticketed{receipt, r.Tickets[i]}

@@ -1,15 +1,13 @@
-// Package smppclient reaches a carrier over SMPP 3.4.
+// Package smppclient reaches a carrier over SMPP 3.4 or 3.3.
 package smppclient
 
 import (
 	"cmp"
-	"context"
-	"fmt"
-	"net"
+	"crypto/tls"
+	"encoding/binary"
 	"sync/atomic"
 	"time"
 
-	"github.com/linxGnu/gosmpp/data"
 	"github.com/rs/zerolog"
 
 	"github.com/baton/baton/messages"
@@ -21,86 +19,78 @@ import (
 // What a zero in Config stands for.
 const (
 	DefaultWindow          = 10
-	DefaultTransceivers    = 1
+	DefaultTransceivers    = 1 // if there are no transmitters or receivers either
 	DefaultResponseTimeout = 30 * time.Second
 	DefaultEnquireLink     = 30 * time.Second
+	DefaultFailback        = 30 * time.Second
 )
 
 // Config describes a carrier.
 type Config struct {
-	Address                        string // host:port
-	SystemID, Password, SystemType string
-	Window, Transceivers           int
-	ResponseTimeout                time.Duration // for any answer; also for one write, and for dialling and binding together
-	EnquireLink                    time.Duration
+	Address          string   // host:port
+	Alternates       []string // further primaries, which share the binds with Address
+	ReceiveAddresses []string // the primaries for receivers, if they differ
+	Backups          []string // for when every primary fails
+	TLS              *tls.Config
+
+	SystemID, Password, SystemType, AddressRange string
+	Version33                                    bool // each transceiver becomes a transmitter and a receiver
+
+	Window, Transceivers, Transmitters, Receivers int
+
+	ResponseTimeout time.Duration // for any answer; also what a zero stands for in the next two
+	BindTimeout     time.Duration // for dialling, the handshake and binding, on each host
+	WriteTimeout    time.Duration
+	EnquireLink     time.Duration
+	Failback        time.Duration // between tries of the primaries while on a backup
 
 	SourceTON, SourceNPI, DestTON, DestNPI byte // for a Bare address
+
+	Charset     text.Charset
+	Concat      smpp.Concat
+	Validity    Validity
+	ServiceType string // in place of a message's own
+	TLVs        []byte // as on the wire; likewise
 
 	Policy map[uint32]providers.Outcome // by command_status, over the default policy
 	Log    zerolog.Logger
 }
 
-// Provider opens transceiver binds to one carrier.
+// Provider opens binds to one carrier.
 type Provider struct {
-	config  Config
-	tickets atomic.Uint64 // one series for all links, so that a ticket from a lost link acknowledges nothing on the next
+	config    Config
+	slots     []*slot
+	version33 atomic.Bool   // by configuration, or since any host has turned out so
+	tickets   atomic.Uint64 // one series for all links, so that a ticket from a lost link acknowledges nothing on the next
 }
 
 // New connects to nothing yet.
 func New(c Config) *Provider {
 	c.Window = cmp.Or(c.Window, DefaultWindow)
-	c.Transceivers = cmp.Or(c.Transceivers, DefaultTransceivers)
 	c.ResponseTimeout = cmp.Or(c.ResponseTimeout, DefaultResponseTimeout)
+	c.BindTimeout = cmp.Or(c.BindTimeout, c.ResponseTimeout)
+	c.WriteTimeout = cmp.Or(c.WriteTimeout, c.ResponseTimeout)
 	c.EnquireLink = cmp.Or(c.EnquireLink, DefaultEnquireLink)
-	return &Provider{config: c}
+	c.Failback = cmp.Or(c.Failback, DefaultFailback)
+	p := &Provider{config: c, slots: c.plan()}
+	p.version33.Store(c.Version33)
+	return p
 }
 
-// Links is the number of transceivers.
-func (p *Provider) Links() int { return p.config.Transceivers }
+// Links is the number of binds.
+func (p *Provider) Links() int { return len(p.slots) }
 
-// Split leaves what an SMPP client sent as it is, and gives other long content concatenation headers.
-func (p *Provider) Split(m *messages.Message) (parts []messages.Content) {
-	c := m.Content
-	if c.Verbatim {
-		for _, piece := range m.Pieces() {
-			parts = append(parts, *piece)
-		}
-		return parts
+// Split frames a message as the carrier is configured to take it.
+func (p *Provider) Split(m *messages.Message) []messages.Content {
+	ref := m.ConcatRef
+	if m.Segments == 1 { // admission saw no need for a reference; the end of an id is random
+		ref = binary.BigEndian.Uint16(m.ID[len(m.ID)-2:])
 	}
-	for _, segment := range text.Split(c.Alphabet, c.UDH, c.Data, m.ConcatRef) {
-		c.UDH, c.Data = segment.UDH, segment.Data
-		parts = append(parts, c)
-	}
-	return parts
+	return smpp.Framing{Charset: p.config.Charset, Concat: p.config.Concat, NoTLVs: p.version33.Load()}.Split(m.Pieces(), ref)
 }
 
-// Connect dials and binds.
-func (p *Provider) Connect(ctx context.Context, index int) (providers.Link, error) {
-	c := &p.config
-	ctx, cancel := context.WithTimeout(ctx, c.ResponseTimeout)
-	defer cancel()
-	socket, err := new(net.Dialer).DialContext(ctx, "tcp", c.Address)
-	if err != nil {
-		return nil, err
+func (p *Provider) noteVersion33() {
+	if !p.version33.Swap(true) {
+		p.config.Log.Warn().Msg("the carrier speaks SMPP 3.3, so it gets no TLVs; set version: 3.3")
 	}
-	conn := smpp.NewConn(socket, smpp.Limits{
-		Unwritten:    c.Window*smpp.MaxPDUSize + roomForAnswers,
-		WriteTimeout: c.ResponseTimeout,
-		PDUTimeout:   c.ResponseTimeout,
-	})
-	login := smpp.Bind{SystemID: c.SystemID, Password: c.Password, SystemType: c.SystemType, Version: data.SMPP_V34}
-	if err := conn.Bind(ctx, data.BIND_TRANSCEIVER, login); err != nil {
-		conn.Close()
-		return nil, explainBind(err)
-	}
-	return newLink(p, conn, index), nil
-}
-
-func explainBind(err error) error {
-	switch smpp.StatusOf(err) {
-	case data.ESME_RINVPASWD, data.ESME_RINVSYSID, data.ESME_RINVSYSTYP,
-		data.ESME_RBINDFAIL: // from carriers that will not say which of those it was
-		return fmt.Errorf("%w: %w", providers.ErrCredentials, err)
-	}
-	return err
 }

@@ -1,6 +1,7 @@
 package smppclient
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/linxGnu/gosmpp/data"
@@ -10,20 +11,55 @@ import (
 	"github.com/baton/baton/providers"
 )
 
-func (c *Config) appendSubmit(b []byte, s *providers.Submission) []byte {
+// Validity is the form of validity_period that a carrier takes.
+type Validity string
+
+// The forms.
+const (
+	Relative   Validity = "relative" // the default, since the carrier's clock then does not matter
+	Absolute   Validity = "absolute"
+	NoValidity Validity = "none"
+)
+
+// shortMessage has no schedule_delivery_time, since the gateway holds a message until it is due.
+func (c *Config) shortMessage(s *providers.Submission) smpp.ShortMessage {
 	m := smpp.ShortMessage{
-		From:    dressed(s.Message.From, c.SourceTON, c.SourceNPI),
-		To:      dressed(s.Message.To, c.DestTON, c.DestNPI),
-		Content: *s.Content,
+		From:     dressed(s.Message.From, c.SourceTON, c.SourceNPI),
+		To:       dressed(s.Message.To, c.DestTON, c.DestNPI),
+		Content:  *s.Content,
+		Validity: c.Validity.until(s.Message.ExpiresAt, s.Now),
 	}
+	m.Content.ServiceType = cmp.Or(c.ServiceType, m.Content.ServiceType)
+	m.Content.TLVs = c.withConstants(m.Content.TLVs)
 	if s.WantReceipt {
 		m.RegisteredDelivery = data.SM_SMSC_RECEIPT_REQUESTED
 	}
-	if s.Message.ExpiresAt != 0 {
-		// Relative, so that the carrier's clock does not matter; never nothing, which would mean its default.
-		m.Validity.After = max(s.Message.ExpiresAt.Sub(s.Now), time.Second)
+	return m
+}
+
+func (v Validity) until(expiry, now messages.Instant) smpp.Time {
+	switch {
+	case expiry == 0 || v == NoValidity:
+		return smpp.Time{}
+	case v == Absolute:
+		return smpp.Time{At: expiry}
 	}
-	return m.Append(b)
+	return smpp.Time{After: max(expiry.Sub(now), time.Second)} // never nothing, which would mean the carrier's default
+}
+
+// withConstants puts the provider's parameters in place of a message's own with the same tags.
+func (c *Config) withConstants(own []byte) []byte {
+	switch {
+	case len(c.TLVs) == 0:
+		return own
+	case len(own) == 0:
+		return c.TLVs
+	}
+	var tags []smpp.Tag
+	for tag := range smpp.TLVs(c.TLVs) {
+		tags = append(tags, tag)
+	}
+	return append(smpp.WithoutTLVs(own, tags...), c.TLVs...)
 }
 
 func dressed(a messages.Address, ton, npi byte) messages.Address {

@@ -19,6 +19,15 @@ type window struct {
 	probed  time.Time     // when the last probe went out, or the link was bound
 	probe   smpp.Sequence // while it is unanswered
 	heard   bool          // anything has arrived since
+	doubts  []doubt       // oldest first
+}
+
+// mostDoubts bounds the submits whose late answers are still of use.
+const mostDoubts = 4096
+
+type doubt struct {
+	seq   smpp.Sequence
+	token providers.Token
 }
 
 type submit struct {
@@ -58,6 +67,7 @@ func (w *window) endProbe(results []providers.Result) []providers.Result {
 	w.probe = 0
 	for _, seq := range w.overdue(w.probed) {
 		token, _ := w.settle(seq)
+		w.doubts = append(w.doubts[max(0, len(w.doubts)+1-mostDoubts):], doubt{seq, token})
 		results = append(results, providers.Result{Token: token, Outcome: providers.InDoubt})
 	}
 	return results
@@ -77,4 +87,19 @@ func (w *window) settle(seq smpp.Sequence) (providers.Token, bool) {
 	s, found := w.submits[seq]
 	delete(w.submits, seq)
 	return s.token, found
+}
+
+func (w *window) awaits(seq smpp.Sequence) bool {
+	_, found := w.submits[seq]
+	return found
+}
+
+// settleLate finds a submit that was reported in doubt.
+func (w *window) settleLate(seq smpp.Sequence) (token providers.Token, found bool) {
+	i := slices.IndexFunc(w.doubts, func(d doubt) bool { return d.seq == seq })
+	if i >= 0 {
+		token = w.doubts[i].token
+		w.doubts = slices.Delete(w.doubts, i, i+1)
+	}
+	return token, i >= 0
 }
