@@ -119,7 +119,7 @@ func (f *InboundFields) compile(found *problems) func(record, *providers.Report)
 	found.require(f.From != "", "webhook.inbound.from", "is required: the name of the field that holds the handset's number")
 	found.require(f.To != "", "webhook.inbound.to", "is required: the name of the field that holds your number")
 	found.require(f.Text != "" || f.Data != "", "webhook.inbound.text", "is required: the name of the field that holds the text")
-	found.require((f.Ref == "") == (f.Part == "") && (f.Ref == "") == (f.Total == ""), "webhook.inbound", "needs all of ref, part and total, or none")
+	found.require(f.Ref+f.Part+f.Total == "" || f.Ref != "" && f.Part != "" && f.Total != "", "webhook.inbound", "needs all of ref, part and total, or none")
 	return func(r record, into *providers.Report) error {
 		in, err := f.read(r)
 		into.Inbound = append(into.Inbound, in)

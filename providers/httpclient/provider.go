@@ -58,7 +58,7 @@ func compile(name messages.ProviderName, c *Config) (*Provider, []Problem) {
 	}
 	found.require(c.MaxValidity == 0 || c.MaxValidity >= max(c.MinValidity, time.Second), "max_validity", "must be at least 1s, and at least min_validity")
 	if c.Webhook != nil {
-		p.webhook.configure(c.Webhook, found)
+		p.configureWebhook(c.Webhook, found)
 	}
 	if c.TakesReceipts() {
 		p.receiptURL = c.Webhook.receiptURL(name)

@@ -45,7 +45,7 @@ type callKind struct {
 	read func(record, *providers.Report) error
 }
 
-func (w *webhook) configure(c *Webhook, found *problems) {
+func (w *webhook) configureWebhook(c *Webhook, found *problems) {
 	w.secret, w.kinds = sha256.Sum256([]byte(c.Secret)), map[string]callKind{}
 	w.reply, w.replyType = c.Reply, cmp.Or(c.ReplyType, "text/plain")
 	if c.Receipt != nil {
