@@ -1,16 +1,16 @@
-// Package accounts knows the gateway's clients and checks their passwords.
+// Package accounts knows the gateway's clients, checks their passwords, and slows those who guess at them.
 package accounts
 
 import (
 	"crypto/sha256"
-	"crypto/subtle"
 	"errors"
+	"hash/maphash"
 	"net/netip"
-	"sync/atomic"
-
-	"golang.org/x/crypto/bcrypt"
+	"slices"
+	"time"
 
 	"github.com/baton/baton/messages"
+	"github.com/baton/baton/messages/text"
 )
 
 // DefaultMaxParts is the longest message that an account may send unless it is configured otherwise.
@@ -19,30 +19,46 @@ const DefaultMaxParts = 10
 // The reasons for which a login fails.
 var (
 	ErrRefused = errors.New("wrong name or password")
-	ErrSlowed  = errors.New("too many wrong passwords; try again later") // the password was not looked at
+	ErrSlowed  = errors.New("too many wrong passwords; try again later") // says nothing of this one
 )
 
 // Account is one client's settings.
 type Account struct {
 	Name         messages.AccountName
 	Password     string
-	PasswordHash string // bcrypt, in place of Password
-	SMPPPassword string // if set, the only password for binds
+	PasswordHash string         // bcrypt, in place of Password
+	SMPPPassword string         // if set, the only password for binds
+	AllowFrom    []netip.Prefix // where it may log in from; none is anywhere
 
 	Transliterate bool   // replace characters that GSM lacks, where that saves parts
 	DenyTLVs      bool   // it may not pass TLVs to a carrier
 	DefaultSender string // for a message that names none
+
+	MaxBinds int // over all nodes; zero is any number
+	IDFormat messages.IDFormat
+	Charset  text.Charset
 
 	MaxParts       int
 	CallbackSecret []byte         // signs JSON callbacks, if set
 	CallbackAllow  []netip.Prefix // private addresses that its callbacks may reach
 }
 
+// Allows reports whether the account may log in from an address.
+func (a *Account) Allows(peer netip.Addr) bool {
+	return len(a.AllowFrom) == 0 || slices.ContainsFunc(a.AllowFrom, func(p netip.Prefix) bool { return p.Contains(peer) })
+}
+
 // Directory finds accounts by name. It is safe for concurrent use.
 type Directory struct {
 	entries map[messages.AccountName]*entry
-	nobody  secret        // checked for an unknown name, so that it takes as long as a known one
 	hashing chan struct{} // one bcrypt at a time, so that guessing cannot take every core
+
+	// A login that cannot succeed is slowed like any other, but apart, so that it costs real ones nothing.
+	nobody            *secret
+	hopeful, hopeless *strangers
+
+	seed  maphash.Seed
+	began time.Time
 }
 
 type entry struct {
@@ -50,26 +66,12 @@ type entry struct {
 	password, smpp *secret
 }
 
-// secret is compared by digest, so the time says nothing of its length.
-// A hashed password gets its digest from the first login that bcrypt confirms.
-type secret struct {
-	hash   []byte
-	digest atomic.Pointer[[sha256.Size]byte]
-}
-
-func newSecret(password, hash string) *secret {
-	s := &secret{hash: []byte(hash)}
-	if password != "" {
-		digest := sha256.Sum256([]byte(password))
-		s.digest.Store(&digest)
-	}
-	return s
-}
-
 // NewDirectory indexes accounts. One with no password cannot log in.
 func NewDirectory(accounts []Account) *Directory {
-	d := &Directory{entries: map[messages.AccountName]*entry{}, hashing: make(chan struct{}, 1)}
-	d.nobody.digest.Store(new([sha256.Size]byte))
+	d := &Directory{
+		entries: map[messages.AccountName]*entry{}, hashing: make(chan struct{}, 1),
+		nobody: newSecret("", ""), hopeful: new(strangers), hopeless: new(strangers), seed: maphash.MakeSeed(), began: time.Now(),
+	}
 	for _, a := range accounts {
 		if a.MaxParts == 0 {
 			a.MaxParts = DefaultMaxParts
@@ -91,41 +93,51 @@ func (d *Directory) Find(name messages.AccountName) *Account {
 	return nil
 }
 
-// Login returns the account with this name and password.
-func (d *Directory) Login(name, password string, _ netip.Addr) (*Account, error) {
-	return d.login(name, password, func(e *entry) *secret { return e.password })
+// Login returns the account with this name and password, or ErrRefused or ErrSlowed.
+// After many wrong passwords it waits, for 3 s at most.
+func (d *Directory) Login(name, password string, peer netip.Addr) (*Account, error) {
+	return d.login(name, password, peer, func(e *entry) *secret { return e.password })
 }
 
 // Bind is Login for an SMPP bind.
-func (d *Directory) Bind(systemID, password string, _ netip.Addr) (*Account, error) {
-	return d.login(systemID, password, func(e *entry) *secret { return e.smpp })
+func (d *Directory) Bind(systemID, password string, peer netip.Addr) (*Account, error) {
+	return d.login(systemID, password, peer, func(e *entry) *secret { return e.smpp })
 }
 
-func (d *Directory) login(name, password string, secretOf func(*entry) *secret) (*Account, error) {
-	e := d.entries[messages.AccountName(name)]
-	if e == nil {
-		d.matches(&d.nobody, password)
+func (d *Directory) login(name, password string, peer netip.Addr, secretOf func(*entry) *secret) (*Account, error) {
+	e, s := d.entries[messages.AccountName(name)], d.nobody
+	if e != nil && e.Allows(peer) {
+		s = secretOf(e)
+	}
+	given := digest(sha256.Sum256([]byte(password)))
+	a := attempt{name: name, from: originOf(peer), guess: maphash.Comparable(d.seed, given), right: s.is(given)}
+	err := d.awaitTurn(s, a)
+	if err == nil && s.needsBcrypt() {
+		err = s.learn(password, given, d.hashing)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case !a.right && !s.is(given):
 		return nil, ErrRefused
 	}
-	if !d.matches(secretOf(e), password) {
-		return nil, ErrRefused
-	}
+	s.regulars.add(a.from)
 	return &e.Account, nil
 }
 
-func (d *Directory) matches(s *secret, password string) bool {
-	given := sha256.Sum256([]byte(password))
-	if s.digest.Load() == nil {
-		d.learn(s, password, given)
+func (d *Directory) awaitTurn(s *secret, a attempt) error {
+	now, table := time.Since(d.began), d.hopeful
+	if debt := s.regulars.find(a.from); debt != nil {
+		time.Sleep(regularTurn(debt, a, now))
+		return nil
 	}
-	want := s.digest.Load()
-	return want != nil && subtle.ConstantTimeCompare(want[:], given[:]) == 1
-}
-
-func (d *Directory) learn(s *secret, password string, digest [sha256.Size]byte) {
-	d.hashing <- struct{}{}
-	defer func() { <-d.hashing }()
-	if s.digest.Load() == nil && bcrypt.CompareHashAndPassword(s.hash, []byte(password)) == nil {
-		s.digest.Store(&digest)
+	if s == d.nobody {
+		table = d.hopeless
 	}
+	wait, ok := table.turn(d.seed, a, now)
+	if !ok {
+		return ErrSlowed
+	}
+	time.Sleep(wait)
+	return nil
 }

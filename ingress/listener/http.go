@@ -48,7 +48,8 @@ type httpServer struct {
 }
 
 func (s *httpServer) Start(ctx *supervision.Context) {
-	s.server.ErrorLog = slog.NewLogLogger(zerolog.NewSlogHandler(ctx.Log), slog.LevelWarn)
+	// Anybody can fail a TLS handshake, and so write a line.
+	s.server.ErrorLog = slog.NewLogLogger(zerolog.NewSlogHandler(ctx.Log.Sample(&zerolog.BurstSampler{Burst: 10, Period: 10 * time.Second})), slog.LevelWarn)
 	door := Open(ctx, s.socket, s.connections)
 	ctx.Go(func() { _ = s.server.Serve(door) }) // it ends when the door is closed
 	ctx.Go(func() {

@@ -35,12 +35,13 @@ type Socket interface {
 // door is one life's use of a socket.
 type door struct {
 	Socket
-	life    *supervision.Context
-	log     zerolog.Logger
-	most    int64
-	open    atomic.Int64
-	closed  atomic.Bool
-	closing sync.Once
+	transport Transport
+	life      *supervision.Context
+	log       zerolog.Logger
+	most      int64
+	open      atomic.Int64
+	closed    atomic.Bool
+	closing   sync.Once
 }
 
 // Open lends a socket to one life of an actor, and turns away connections beyond the most that may be open.
@@ -48,6 +49,9 @@ type door struct {
 func Open(ctx *supervision.Context, socket Socket, most int) net.Listener {
 	_ = socket.SetDeadline(time.Time{}) // fails only on a closed socket, as Accept then will
 	d := &door{Socket: socket, life: ctx, most: int64(most), log: ctx.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second})}
+	if s, ok := socket.(*layered); ok {
+		d.transport = s.Transport
+	}
 	ctx.Go(func() {
 		<-ctx.Done()
 		_ = d.Close()
@@ -62,7 +66,7 @@ func (d *door) Accept() (net.Conn, error) {
 		switch {
 		case err == nil && d.open.Load() < d.most:
 			d.open.Add(1)
-			return &guest{conn, sync.OnceFunc(func() { d.open.Add(-1) })}, nil
+			return d.transport.wrap(&guest{conn, sync.OnceFunc(func() { d.open.Add(-1) })}), nil
 		case err == nil:
 			d.log.Warn().Int64("limit", d.most).Msg("too many connections: closing new ones")
 			_ = conn.Close()

@@ -2,10 +2,13 @@ package smppserver
 
 import (
 	"context"
+	"errors"
+	"net/netip"
 	"time"
 
 	"github.com/linxGnu/gosmpp/data"
 
+	"github.com/baton/baton/actors/accounts"
 	"github.com/baton/baton/actors/supervision"
 	"github.com/baton/baton/ingress/listener"
 	"github.com/baton/baton/messages"
@@ -24,14 +27,16 @@ type reader struct {
 	*session
 	life       *supervision.Context
 	batch      batch
+	errands    chan errand // nil until the first
 	beforeBind int
 }
 
 func (r *reader) run() {
 	defer close(r.hungUp)
+	defer r.endErrands()
 	err := r.read()
 	if b := r.bind.Load(); b != nil {
-		r.life.Log.Info().Str("account", string(b.account)).AnErr("reason", err).Msg("client left")
+		r.life.Log.Info().Str("account", string(b.Name)).AnErr("reason", err).Msg("client left")
 	} else {
 		r.life.Log.Debug().AnErr("reason", err).Msg("connection closed without a bind")
 	}
@@ -65,8 +70,12 @@ func (r *reader) handle(p smpp.PDU, now time.Time) error {
 		}
 	}
 	switch {
-	case p.Command == data.SUBMIT_SM:
-		r.submit(p, messages.At(now))
+	case p.Command == data.SUBMIT_SM || p.Command == data.DATA_SM:
+		r.transmit(p, now, (*reader).submit)
+	case p.Command == data.SUBMIT_MULTI:
+		r.transmit(p, now, (*reader).submitMulti)
+	case p.Command == data.QUERY_SM || p.Command == data.CANCEL_SM || p.Command == data.REPLACE_SM:
+		r.transmit(p, now, (*reader).queueErrand)
 	case p.Command == data.DELIVER_SM_RESP || p.Command == data.GENERIC_NACK:
 		r.receipts.answered(p.Header, now)
 	case p.IsBind():
@@ -92,28 +101,69 @@ func (r *reader) login(p smpp.PDU) error {
 		r.conn.Respond(p.Header, smpp.StatusOf(err))
 		return err
 	}
-	account, _ := r.gateway.Accounts().Bind(login.SystemID, login.Password, listener.AddrOf(r.socket.RemoteAddr()))
-	if account == nil {
-		r.logRefusal(messages.AccountName(login.SystemID))
-		r.conn.Respond(p.Header, data.ESME_RINVPASWD)
+	b, status := r.authorize(login)
+	if status != data.ESME_ROK {
+		r.conn.Respond(p.Header, status)
 		return errRefused
 	}
+	b.command = p.Command
 	r.life.SetState(supervision.Running)
-	r.bind.Store(&bind{account.Name, p.Command})
+	r.bind.Store(b)
 	r.conn.AcceptBind(p.Header, systemID, login.Version)
 	if p.Command != data.BIND_TRANSMITTER {
-		r.receipts.open(func() func() { return r.gateway.Attach(account.Name, r.receipts) })
+		r.receipts.open(b.dialect, func() func() { return r.gateway.Attach(b.Name, r.receipts) })
 	}
-	r.life.Log.Info().Str("account", string(account.Name)).Stringer("as", p.Command).Msg("client bound")
+	r.life.Log.Info().Str("account", string(b.Name)).Stringer("as", p.Command).Msg("client bound")
 	return nil
 }
 
+func (r *reader) authorize(login smpp.Bind) (*bind, smpp.Status) {
+	peer := listener.AddrOf(r.socket.RemoteAddr())
+	account, err := r.gateway.Accounts().Bind(login.SystemID, login.Password, peer)
+	if err != nil {
+		r.logRefusal(messages.AccountName(login.SystemID), peer, err)
+		if errors.Is(err, accounts.ErrSlowed) {
+			return nil, data.ESME_RTHROTTLED // many clients stop for good when told that the password is wrong
+		}
+		return nil, data.ESME_RINVPASWD
+	}
+	b := newBind(account, login.Version)
+	if account.MaxBinds > 0 {
+		var seated bool
+		if b.unseat, seated = r.gateway.Seat(account.Name, account.MaxBinds); !seated {
+			r.refusals.Warn().Str("account", string(account.Name)).Stringer("peer", peer).Msg("bind refused: the account has its max_binds")
+			return nil, data.ESME_RBINDFAIL
+		}
+	}
+	return b, data.ESME_ROK
+}
+
 // logRefusal leaves out a system_id that names no account, since it may be a password in the wrong field.
-func (r *reader) logRefusal(name messages.AccountName) {
-	if r.gateway.Accounts().Find(name) == nil {
-		r.life.Log.Warn().Msg("bind refused: no such account")
-	} else {
-		r.life.Log.Warn().Str("account", string(name)).Msg("bind refused: wrong password")
+func (r *reader) logRefusal(name messages.AccountName, peer netip.Addr, err error) {
+	account, line := r.gateway.Accounts().Find(name), r.refusals.Warn().Stringer("peer", peer)
+	if account != nil {
+		line = line.Str("account", string(name))
+	}
+	switch {
+	case account == nil:
+		line.Msg("bind refused: no such account")
+	case !account.Allows(peer):
+		line.Msg("bind refused: the address is not in the account's allow_from")
+	case errors.Is(err, accounts.ErrSlowed):
+		line.Msg("bind refused: too many wrong passwords")
+	default:
+		line.Msg("bind refused: wrong password")
+	}
+}
+
+// transmit carries out a command that only a transmitter or transceiver may give. Success is for the command to answer.
+func (r *reader) transmit(p smpp.PDU, now time.Time, command func(*reader, *bind, smpp.PDU, messages.Instant) smpp.Status) {
+	status := data.ESME_RINVBNDSTS
+	if b := r.bind.Load(); b != nil && b.command != data.BIND_RECEIVER {
+		status = command(r, b, p, messages.At(now))
+	}
+	if status != data.ESME_ROK {
+		r.conn.Respond(p.Header, status)
 	}
 }
 
@@ -122,6 +172,7 @@ func (r *reader) logout(request smpp.Header) error {
 	ctx, cancel := context.WithTimeout(r.life, r.ResponseTimeout)
 	defer cancel()
 	r.settle(ctx)
+	r.unseat() // before the answer, on which the client may bind again
 	r.conn.Respond(request, data.ESME_ROK)
 	return smpp.ErrUnbound
 }

@@ -1,6 +1,7 @@
 package smppserver
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/linxGnu/gosmpp/data"
@@ -13,33 +14,45 @@ import (
 const maxSenderName = 11
 
 // parseSubmit gives a request, or the status that refuses the PDU.
-func parseSubmit(p smpp.PDU, account messages.AccountName, now messages.Instant) (*messages.Request, smpp.Status) {
+func (b *bind) parseSubmit(p smpp.PDU, now messages.Instant) (*messages.Request, smpp.Status) {
 	m, err := smpp.ParseShortMessage(p)
 	if err != nil {
 		return nil, smpp.StatusOf(err)
 	}
-	if status := checkAddresses(m.From, m.To); status != data.ESME_ROK {
+	if status := cmp.Or(checkSender(m.From), checkRecipient(m.To)); status != data.ESME_ROK {
 		return nil, status
 	}
+	return b.request(&m, now)
+}
+
+func (b *bind) request(m *smpp.ShortMessage, now messages.Instant) (*messages.Request, smpp.Status) {
 	if m.DefaultMessageID != 0 && len(m.Content.Data) == 0 {
 		return nil, data.ESME_RINVDFTMSGID // the gateway has no canned messages
 	}
 	r := &messages.Request{
-		Account: account, From: m.From, To: m.To, Content: m.Content, Return: returnFor(m.RegisteredDelivery),
+		Account: b.Name, From: m.From, To: m.To, Content: m.Content, Return: returnFor(m.RegisteredDelivery), IDFormat: b.idFormat,
 		Priority: messages.Priority(m.Content.PriorityFlag), SendAt: m.Schedule.Resolve(now),
 	}
-	// SMPP's validity runs from now (section 7.1.1.2), and a request's from the time of sending.
-	if expiry := m.Validity.Resolve(now); expiry != 0 {
-		if r.Validity = expiry.Sub(max(now, r.SendAt)); r.Validity <= 0 {
-			return nil, data.ESME_RINVEXPIRY
-		}
+	if r.From.Value == "" && b.sender.Value != "" {
+		r.From = b.sender
 	}
-	return r, data.ESME_ROK
+	b.read(&r.Content, m.DataSM)
+	return r, expireAt(r, m.Validity.Resolve(now), now)
 }
 
-// checkAddresses lets a sender be empty, or in any character set, and does not hold it to its type of number:
+// expireAt converts: SMPP's validity runs from now (section 7.1.1.2), and a request's from the time of sending.
+func expireAt(r *messages.Request, expiry, now messages.Instant) smpp.Status {
+	if expiry != 0 {
+		if r.Validity = expiry.Sub(max(now, r.SendAt)); r.Validity <= 0 {
+			return data.ESME_RINVEXPIRY
+		}
+	}
+	return data.ESME_ROK
+}
+
+// checkSender lets a sender be empty, or in any character set, and does not hold it to its type of number:
 // many clients send one type for every sender.
-func checkAddresses(from, to messages.Address) smpp.Status {
+func checkSender(from messages.Address) smpp.Status {
 	switch {
 	case from.TON > data.GSM_TON_ABBREVIATED:
 		return data.ESME_RINVSRCTON
@@ -47,6 +60,12 @@ func checkAddresses(from, to messages.Address) smpp.Status {
 		return data.ESME_RINVSRCNPI
 	case len(from.Value) > maxSenderName && !isNumber(from):
 		return data.ESME_RINVSRCADR
+	}
+	return data.ESME_ROK
+}
+
+func checkRecipient(to messages.Address) smpp.Status {
+	switch {
 	case to.TON > data.GSM_TON_ABBREVIATED:
 		return data.ESME_RINVDSTTON
 	case !isNumberingPlan(to.NPI):

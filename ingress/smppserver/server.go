@@ -1,4 +1,5 @@
-// Package smppserver lets clients bind to the gateway over SMPP 3.4, submit messages and take their receipts.
+// Package smppserver lets clients bind to the gateway over SMPP 3.4 or 3.3, submit and amend messages,
+// and take receipts and inbound messages.
 // Section numbers are those of SMPP 3.4, issue 1.2.
 package smppserver
 
@@ -7,6 +8,8 @@ import (
 	"context"
 	"net"
 	"time"
+
+	"github.com/rs/zerolog"
 
 	"github.com/baton/baton/actors"
 	"github.com/baton/baton/actors/supervision"
@@ -47,6 +50,7 @@ type (
 	// connected is a socket on its way to the actor. If the life ends first, it is closed; keep prevents that.
 	connected struct {
 		socket net.Conn
+		peer   net.Addr
 		keep   func() bool
 	}
 
@@ -58,12 +62,14 @@ type server struct {
 	options  Options
 	socket   listener.Socket
 	door     net.Listener
+	refusals zerolog.Logger // sampled, since strangers can cause its lines
 	sessions map[*session]*supervision.Ref
 	draining bool
 	drained  func() // nil unless a drain is waiting for the sessions
 }
 
 func (s *server) Start(ctx *supervision.Context) {
+	s.refusals = ctx.Log.Sample(&zerolog.BurstSampler{Burst: 20, Period: 10 * time.Second})
 	s.door = listener.Open(ctx, s.socket, maxConnections)
 	ctx.Go(func() {
 		for {
@@ -71,7 +77,8 @@ func (s *server) Start(ctx *supervision.Context) {
 			if err != nil {
 				return
 			}
-			ctx.Tell(connected{socket, context.AfterFunc(ctx, func() { _ = socket.Close() })})
+			keep := context.AfterFunc(ctx, func() { _ = socket.Close() })
+			ctx.Go(func() { ctx.Tell(connected{socket, socket.RemoteAddr(), keep}) }) // the address may wait for a PROXY header
 		}
 	})
 }
@@ -82,7 +89,7 @@ func (s *server) Receive(ctx *supervision.Context, mail supervision.Mail) {
 		if mail.keep(); s.draining {
 			_ = mail.socket.Close()
 		} else {
-			s.spawn(ctx, mail.socket)
+			s.spawn(ctx, mail)
 		}
 	case disconnected:
 		delete(s.sessions, mail.session)
@@ -99,10 +106,10 @@ func (s *server) Receive(ctx *supervision.Context, mail supervision.Mail) {
 	}
 }
 
-func (s *server) spawn(ctx *supervision.Context, socket net.Conn) {
-	child := &session{Options: s.options, gateway: s.gateway, server: ctx, socket: socket}
+func (s *server) spawn(ctx *supervision.Context, c connected) {
+	child := &session{Options: s.options, gateway: s.gateway, server: ctx, socket: c.socket, refusals: s.refusals}
 	s.sessions[child] = supervision.NewRef(supervision.Spec{
-		Name: socket.RemoteAddr().String(), Kind: "smpp-session", Temporary: true, New: func() supervision.Actor { return child },
+		Name: c.peer.String(), Kind: "smpp-session", Temporary: true, New: func() supervision.Actor { return child },
 	})
 	ctx.Spawn(s.sessions[child])
 }

@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"github.com/linxGnu/gosmpp/data"
+	"github.com/rs/zerolog"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/baton/baton/actors"
 	"github.com/baton/baton/actors/supervision"
 	"github.com/baton/baton/ingress/listener"
-	"github.com/baton/baton/messages"
 	"github.com/baton/baton/messages/smpp"
 )
 
@@ -41,19 +41,14 @@ type (
 	leaveBy time.Time
 )
 
-// bind is what a client logged in as.
-type bind struct {
-	account messages.AccountName
-	command smpp.Command
-}
-
 // session is one client's connection. The traffic never passes through its mailbox: a goroutine reads, and answers
 // and receipts are written by whoever has them. The actor keeps the time and ends the link.
 type session struct {
 	Options
-	gateway *actors.Gateway
-	server  *supervision.Context
-	socket  net.Conn
+	gateway  *actors.Gateway
+	server   *supervision.Context
+	socket   net.Conn
+	refusals zerolog.Logger
 
 	conn       *smpp.Conn
 	receipts   *window
@@ -72,13 +67,14 @@ type session struct {
 
 func (s *session) Start(ctx *supervision.Context) {
 	s.conn = smpp.NewConn(s.socket, smpp.Limits{
-		Unwritten: roomForAnswers + s.Window*roomPerReceipt, WriteTimeout: s.ResponseTimeout, PDUTimeout: s.ResponseTimeout,
+		Unwritten: roomForAnswers + roomForOffers(s.Window) + 2*smpp.MaxPDUSize, WriteTimeout: s.ResponseTimeout, PDUTimeout: s.ResponseTimeout,
 	})
 	s.receipts, s.unanswered = newWindow(s.conn, s.Window), semaphore.NewWeighted(maxUnanswered)
 	s.opened, s.hungUp, s.alarm = time.Now(), make(chan struct{}), ctx.NewAlarm(check{})
 	ctx.SetState(unbound)
 	s.check(ctx, s.opened)
 	ctx.Go(func() {
+		defer s.unseat()
 		(&reader{session: s, life: ctx}).run()
 		ctx.Quit()
 	})
@@ -101,6 +97,12 @@ func (s *session) Stop() {
 	s.conn.Close()
 	s.receipts.loseAll()
 	s.server.Tell(disconnected{s})
+}
+
+func (s *session) unseat() {
+	if b := s.bind.Load(); b != nil && b.unseat != nil {
+		b.unseat()
+	}
 }
 
 // check looks at every time-out at a steady pace, which spares the traffic any timer.

@@ -17,29 +17,26 @@ const (
 
 // batch is the submits of one socket read.
 type batch struct {
-	requests  []*messages.Request
-	sequences []smpp.Sequence
-	weight    int64
+	requests []*messages.Request
+	headers  []smpp.Header
+	weight   int64
 }
 
-// submit refuses at once, or adds to the batch.
-func (r *reader) submit(p smpp.PDU, now messages.Instant) {
-	b := r.bind.Load()
-	if b == nil || b.command == data.BIND_RECEIVER {
-		r.conn.Respond(p.Header, data.ESME_RINVBNDSTS)
-		return
+// submit refuses a submit_sm or data_sm at once, or adds it to the batch.
+func (r *reader) submit(b *bind, p smpp.PDU, now messages.Instant) smpp.Status {
+	request, status := b.parseSubmit(p, now)
+	if status != data.ESME_ROK {
+		return status
 	}
-	request, status := parseSubmit(p, b.account, now)
-	weight := int64(1 + len(p.Body)/octetsPerWeight)
-	switch {
-	case status != data.ESME_ROK:
-		r.conn.Respond(p.Header, status)
-	case !r.reserve(weight):
-		r.conn.Respond(p.Header, data.ESME_RTHROTTLED)
-	default:
-		r.batch = batch{append(r.batch.requests, request), append(r.batch.sequences, p.Seq), r.batch.weight + weight}
+	weight := weightOf(p)
+	if !r.reserve(weight) {
+		return data.ESME_RTHROTTLED
 	}
+	r.batch = batch{append(r.batch.requests, request), append(r.batch.headers, p.Header), r.batch.weight + weight}
+	return data.ESME_ROK
 }
+
+func weightOf(p smpp.PDU) int64 { return int64(1 + len(p.Body)/octetsPerWeight) }
 
 // reserve looks at leaving last, so that settle waits for every submit that gets through.
 func (s *session) reserve(weight int64) bool {
@@ -60,7 +57,7 @@ func (r *reader) admit() {
 	r.batch = batch{}
 	r.gateway.Admit(&messages.Admission{Requests: b.requests, Answer: func(decisions []messages.Decision) {
 		for i, d := range decisions {
-			r.answer(smpp.Header{Command: data.SUBMIT_SM, Seq: b.sequences[i]}, d)
+			r.answer(b.headers[i], d)
 		}
 		r.unanswered.Release(b.weight)
 	}})
@@ -70,8 +67,16 @@ func (s *session) answer(request smpp.Header, d messages.Decision) {
 	if d.Refusal != nil {
 		s.conn.Respond(request, statusOf(d.Refusal))
 	} else {
-		s.conn.Accept(request, d.ID.String())
+		s.conn.Accept(request, idOf(d))
 	}
+}
+
+// idOf is what the client knows an admitted message by.
+func idOf(d messages.Decision) string {
+	if d.ShortID != "" {
+		return d.ShortID
+	}
+	return d.ID.String()
 }
 
 func statusOf(r *messages.Refusal) smpp.Status {

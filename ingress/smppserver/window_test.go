@@ -10,6 +10,7 @@ import (
 	"github.com/linxGnu/gosmpp/data"
 	"go.uber.org/goleak"
 
+	"github.com/baton/baton/actors/accounts"
 	"github.com/baton/baton/actors/receiptreturn"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/messages/smpp"
@@ -23,7 +24,7 @@ func openWindow(t testing.TB, size int) *window {
 	conn := smpp.NewConn(ours, smpp.Limits{Unwritten: 1 << 30})
 	t.Cleanup(conn.Close)
 	w := newWindow(conn, size)
-	w.open(func() func() { return func() {} })
+	w.open(dialect{}, func() func() { return func() {} })
 	return w
 }
 
@@ -78,9 +79,10 @@ func BenchmarkParseSubmit(b *testing.B) {
 	m := smpp.ShortMessage{From: messages.Address{Value: "Shop"}, To: messages.Address{Value: "99912345678"}, RegisteredDelivery: 1}
 	m.Content.Data = []byte("Your code is 4821")
 	p := smpp.PDU{Header: smpp.Header{Command: data.SUBMIT_SM}, Body: m.Append(nil)}
+	client := newBind(&accounts.Account{Name: "app"}, data.SMPP_V34)
 	b.ReportAllocs()
 	for b.Loop() {
-		if _, status := parseSubmit(p, "app", 1); status != data.ESME_ROK {
+		if _, status := client.parseSubmit(p, 1); status != data.ESME_ROK {
 			b.Fatal(status)
 		}
 	}

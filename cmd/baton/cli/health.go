@@ -2,9 +2,11 @@ package cli
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 	"time"
@@ -13,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/cmd/baton/config"
+	"github.com/baton/baton/ingress/listener"
 )
 
 type health struct {
@@ -62,15 +65,16 @@ func (h health) print(cmd *cobra.Command, asJSON bool) (err error) {
 
 // askReady returns why the gateway is not ready, or nil.
 func askReady(ctx context.Context, base, path string) (err error) {
+	transport := &http.Transport{DisableKeepAlives: true}
 	if base == "" {
-		if base, err = configuredURL(path); err != nil {
+		if base, err = configuredURL(path, transport); err != nil {
 			return fmt.Errorf("%w; name the gateway with --url, or its file with --config", err)
 		}
 	} else if !strings.Contains(base, "://") {
 		base = "http://" + base
 	}
 	url := strings.TrimSuffix(strings.TrimRight(base, "/"), "/readyz") + "/readyz"
-	status, body, err := call(ctx, http.MethodGet, url, "")
+	status, body, err := callOver(ctx, transport, http.MethodGet, url, "")
 	if err != nil {
 		return fmt.Errorf("no answer; is the gateway running? (%w)", err)
 	}
@@ -87,32 +91,66 @@ func askReady(ctx context.Context, base, path string) (err error) {
 }
 
 // configuredURL overlooks errors elsewhere in the file: the gateway's secrets need not be in this environment.
-func configuredURL(path string) (string, error) {
+// It sets the transport up for the listener that it chose.
+func configuredURL(path string, transport *http.Transport) (string, error) {
 	c, err := config.Load(path)
 	problems, read := errors.AsType[config.Problems](err)
 	switch {
-	case err != nil && !read, problems.Affect("http.listen"):
+	case err != nil && !read, problems.Affect("http.listen"), problems.Affect("http.proxy_from"):
 		return "", err
 	case c.HTTP.Listen != config.Off:
-		return localURL(string(c.HTTP.Listen)), nil
+		transport.DialContext = asProxy(listener.Transport{ProxyFrom: c.HTTP.ProxyFrom})
+		return reach(c.HTTP.Listen, c.HTTP.TLS, transport)
 	case problems.Affect("admin.listen"):
 		return "", err
 	case c.Admin.Listen != config.Off:
-		return localURL(string(c.Admin.Listen)), nil
+		return reach(c.Admin.Listen, c.Admin.TLS, transport)
 	}
 	return "", fmt.Errorf("%s turns both HTTP listeners off", path)
+}
+
+// reach does not verify the listener's certificate, which seldom names the local address: the probe holds no secret.
+func reach(listen config.Listen, files *config.ListenerTLS, transport *http.Transport) (string, error) {
+	url := localURL(string(listen))
+	if files == nil {
+		return url, nil
+	}
+	transport.TLSClientConfig = &tls.Config{InsecureSkipVerify: true}
+	transport.TLSClientConfig.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
+		server, err := files.Load()
+		if err != nil {
+			return nil, err
+		}
+		return &server.Certificates[0], nil
+	}
+	return strings.Replace(url, "http:", "https:", 1), nil
+}
+
+// asProxy dials, and sends the PROXY header that the listener will want if this machine is in its proxy_from.
+func asProxy(t listener.Transport) func(context.Context, string, string) (net.Conn, error) {
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := new(net.Dialer).DialContext(ctx, network, address)
+		if err == nil && t.ExpectsProxyHeader(conn.LocalAddr()) {
+			_, _ = io.WriteString(conn, "PROXY UNKNOWN\r\n") // if it fails, so will the request
+		}
+		return conn, err
+	}
 }
 
 const maxAnswer = 1 << 20
 
 // call makes one request, straight to the gateway whatever proxy the environment names.
 func call(ctx context.Context, method, url, body string) (status int, answer []byte, _ error) {
+	return callOver(ctx, &http.Transport{DisableKeepAlives: true}, method, url, body)
+}
+
+func callOver(ctx context.Context, transport *http.Transport, method, url, body string) (status int, answer []byte, _ error) {
 	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
 	if err != nil {
 		return 0, nil, err
 	}
 	request.Header.Set("Content-Type", "application/json")
-	response, err := (&http.Client{Transport: &http.Transport{DisableKeepAlives: true}}).Do(request)
+	response, err := (&http.Client{Transport: transport}).Do(request)
 	if err != nil {
 		return 0, nil, err
 	}
