@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -12,9 +13,11 @@ import (
 	"github.com/linxGnu/gosmpp/pdu"
 
 	"github.com/baton/baton/actors/accounts"
+	"github.com/baton/baton/actors/inbound"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/messages/smpp"
 	"github.com/baton/baton/messages/text"
+	"github.com/baton/baton/providers/simulator"
 )
 
 func appIs(apply func(*accounts.Account)) func(*settings) {
@@ -192,4 +195,32 @@ func TestAccountSettingsShapeASubmit(t *testing.T) {
 		m.Content.DataCoding, m.Content.Data = 8, text.EncodeUCS2(strings.Repeat("it’s ", 20))
 	}))
 	equal(t, "transliterated", string(next(t, g.submits).Content.Data), strings.Repeat("it's ", 20))
+}
+
+func TestInboundMessageReachesABindInItsCharset(t *testing.T) {
+	g := start(t, appIs(func(a *accounts.Account) { a.Charset = text.CharsetLatin1 }), func(s *settings) {
+		s.Inbound = []inbound.Rule{{Account: "app", Return: messages.Return{Via: messages.ViaSMPP}}}
+	})
+	in := simulator.Inbound{From: messages.Address{Value: recipient, TON: 1, NPI: 1}, To: messages.Address{Value: "9990"}, Text: "café"}
+	equal(t, "sending it", g.carrier.SendInbound(in), nil)
+	got := must(smpp.ParseShortMessage(g.bind(data.BIND_RECEIVER).expect(data.DELIVER_SM)))
+	equal(t, "the deliver_sm", []any{got.From, got.To, got.Content.ESMClass, string(got.Content.Data)}, []any{in.From, in.To, byte(0), "caf\xe9"})
+}
+
+func TestGuessesOverManyLinksAreThrottled(t *testing.T) {
+	g := start(t)
+	var links []*esme
+	for i := range 30 {
+		c := g.dial()
+		c.write(c.requests(1, data.BIND_TRANSMITTER, (&smpp.Bind{SystemID: "other", Password: strconv.Itoa(i)}).Append(nil)))
+		links = append(links, c)
+	}
+	g.bind(data.BIND_TRANSMITTER)
+	counts := map[smpp.Status]int{}
+	for _, c := range links {
+		counts[c.response().Status]++
+	}
+	if wrong := counts[data.ESME_RINVPASWD]; wrong < 10 || wrong > 20 || wrong+counts[data.ESME_RTHROTTLED] != len(links) {
+		t.Errorf("the answers: %v", counts)
+	}
 }
