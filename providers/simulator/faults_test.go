@@ -126,10 +126,11 @@ func TestInboundPartsAndTheirFaults(t *testing.T) {
 		{simulator.Inbound{Split: simulator.SAR, Omit: 2}, []string{"a\x02\x0c\x00\x02\x01\x02\x02\x0e\x00\x01\x02\x02\x0f\x00\x01\x01"}},
 		{simulator.Inbound{Split: simulator.Payload}, []string{"\x04\x24\x01\x30ab"}},
 		{simulator.Inbound{Shuffle: true, Repeat: true}, []string{"\x02b", "\x02b", "\x01a"}},
+		{simulator.Inbound{Straggle: true}, []string{"\x01a", "\x02b", "\x02b"}},
 	} {
 		c, cl := connect(t, options{FirstID: 0x0101})
 		row.in.To, row.in.Text = handset, strings.Repeat("a", 152)+strings.Repeat("b", 152)
-		if err := c.SendInbound(row.in); err != nil || c.Counters().Inbound != len(row.want) {
+		if err := c.SendInbound(row.in); err != nil || c.Counters().Backlog != len(row.want) {
 			t.Fatalf("%v with %+v", err, c.Counters())
 		}
 		for _, want := range row.want {

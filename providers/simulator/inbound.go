@@ -22,9 +22,10 @@ type Inbound struct {
 	Text     string // goes as GSM if every character fits, and otherwise as UCS-2
 	Split    Split
 
-	Shuffle bool // its parts never come in order
-	Repeat  bool // each part but the last to be sent comes twice
-	Omit    int  // the number of a part that never comes
+	Shuffle  bool // its parts never come in order
+	Repeat   bool // each part but the last to be sent comes twice
+	Straggle bool // the last part to be sent comes again a second later, as if its acknowledgement had been lost
+	Omit     int  // the number of a part that never comes
 }
 
 // SendInbound gives a message to whichever receivers are bound, or bind next.
@@ -48,12 +49,20 @@ func (c *Carrier) sendInbound(in *Inbound) error {
 	if in.Repeat && len(bodies) > 1 {
 		bodies = slices.Concat(bodies[:len(bodies)-1], bodies)
 	}
+	prompt := len(bodies)
+	if in.Straggle && prompt > 0 {
+		bodies = append(bodies, bodies[prompt-1])
+	}
 	if c.counters.Backlog+len(bodies) > c.options.Backlog {
 		return ErrBacklogFull
 	}
-	for _, body := range bodies {
+	for i, body := range bodies {
 		c.counters.Backlog++
-		c.offer(&delivery{inbound: body})
+		if d := (&delivery{inbound: body}); i < prompt {
+			c.offer(d)
+		} else {
+			c.retryDelay.add(func() { c.offer(d) })
+		}
 	}
 	return nil
 }
