@@ -86,7 +86,7 @@ func start(t *testing.T, changes ...func(*settings)) *gateway {
 	g.Gateway, g.http, g.admin, g.smpp = actors.New(s.Config), public.Addr().String(), private.Addr().String(), binds.Addr().String()
 	g.Start(
 		httpapi.New(g.Gateway, public, s.Log, kannel.Routes(g.Gateway, declaredTLVs...), kannel.StatusRoutes(g.Gateway, s.statusPassword)),
-		admin.New(g.Gateway, private, s.token, s.Log),
+		admin.New(g.Gateway, private, s.token, s.Log, kannel.StatusRoutes(g.Gateway, s.statusPassword)),
 		smppserver.New(g.Gateway, binds, s.smpp),
 	)
 	g.shutdown = sync.OnceFunc(func() { g.Shutdown(0, 100*time.Millisecond) })

@@ -19,6 +19,7 @@ func TestStatusCountsTrafficAndQueues(t *testing.T) {
 		contains(t, page, "DLR: received 1, sent 0")
 		contains(t, page, "first (online ")
 	}
+	contains(t, g.do(g.admin, "GET /status?password=look", "").body, "Status: running")
 	contains(t, get("/status.wml").body, "SMS: sent 1 (1 queued)<br/>")
 	equal(t, "the type that a browser gets", get("/status", header("Accept", "text/html,text/xml")).header.Get("Content-Type"), "text/html")
 

@@ -5,7 +5,10 @@ import (
 	"net/url"
 	"testing"
 
+	"github.com/linxGnu/gosmpp/data"
+
 	"github.com/baton/baton/messages"
+	"github.com/baton/baton/providers/simulator"
 )
 
 func (g *gateway) sendium(query string) answer {
@@ -20,6 +23,13 @@ func TestSendiumAnswersWithTheIDAndReports(t *testing.T) {
 	id := must(messages.ParseSourceID(a.body)).String()
 	equal(t, "the answer", []any{a.status, a.header.Get("Content-Type")}, []any{202, "text/plain"})
 	equal(t, "the callback", next(t, calls)[0], "/?d=1&id="+id+"&a=%C3%A9%d0%b0%2F&p=%p%")
+}
+
+func TestSendiumReportsARejectionAsAFailure(t *testing.T) {
+	g := start(t, answering(simulator.Verdict{Status: data.ESME_RINVDSTADR}))
+	base, calls := hook(t)
+	g.sendium("dlr-url=" + url.QueryEscape(base+"/%d"))
+	equal(t, "the callback", next(t, calls)[0], "/2")
 }
 
 func TestSendiumEncodes(t *testing.T) {

@@ -28,6 +28,7 @@ var libraries = map[string]string{
 	"github.com/labstack/echo/v4":                              "echo",
 	"github.com/linxGnu/gosmpp":                                "gosmpp",
 	"github.com/mattn/go-isatty":                               "isatty",
+	"github.com/pires/go-proxyproto":                           "proxyproto",
 	"github.com/pressly/goose/v3":                              "goose",
 	"github.com/rs/zerolog":                                    "zerolog",
 	"github.com/spf13/cobra":                                   "cobra",
@@ -47,7 +48,7 @@ var libraries = map[string]string{
 // allowed is every package, and all that its code imports beside the standard library. Tests may import anything.
 var allowed = map[string]string{
 	"actors":               "actors/accounts actors/batcher actors/cluster actors/commitment actors/coordinator actors/gate actors/inbound actors/journal actors/readiness actors/receiptreturn actors/retention actors/routing actors/supervision actors/worker messages persistence zerolog",
-	"actors/accounts":      "messages x/crypto",
+	"actors/accounts":      "messages messages/text x/crypto x/sync",
 	"actors/batcher":       "actors/commitment actors/inbound actors/journal actors/supervision messages persistence uuid",
 	"actors/callbackurl":   "",
 	"actors/cluster":       "actors/supervision json messages persistence",
@@ -65,21 +66,21 @@ var allowed = map[string]string{
 	"actors/worker":        "actors/cluster actors/commitment actors/supervision messages providers uuid",
 
 	"cmd/baton":        "cmd/baton/cli",
-	"cmd/baton/app":    "actors actors/accounts actors/batcher actors/commitment actors/gate actors/inbound actors/retention actors/routing actors/supervision actors/worker cmd/baton/config flock ingress/admin ingress/httpapi ingress/kannel ingress/smppserver messages persistence persistence/embedded persistence/postgres providers providers/simulator providers/smppclient zerolog",
+	"cmd/baton/app":    "actors actors/accounts actors/batcher actors/commitment actors/gate actors/inbound actors/retention actors/routing actors/supervision actors/worker cmd/baton/config echo flock ingress/admin ingress/httpapi ingress/kannel ingress/listener ingress/smppserver messages messages/smpp messages/text persistence persistence/embedded persistence/postgres providers providers/httpclient providers/simulator providers/smppclient zerolog",
 	"cmd/baton/bench":  "cmd/baton/config fasthttp gosmpp json messages messages/smpp messages/text providers/simulator",
-	"cmd/baton/cli":    "cmd/baton/app cmd/baton/bench cmd/baton/config cobra isatty json messages messages/smpp providers/simulator x/crypto x/term zerolog",
-	"cmd/baton/config": "actors/callbackurl actors/inbound messages providers x/crypto x/text yaml",
+	"cmd/baton/cli":    "cmd/baton/app cmd/baton/bench cmd/baton/config cobra ingress/listener isatty json messages messages/smpp providers/httpclient providers/simulator x/crypto x/term zerolog",
+	"cmd/baton/config": "actors/callbackurl actors/inbound gosmpp ingress/kannel messages messages/smpp messages/text providers providers/httpclient providers/smppclient x/crypto x/text yaml",
 
 	"ingress/admin":      "actors actors/supervision echo ingress/listener ingress/schema messages zerolog",
-	"ingress/httpapi":    "actors actors/supervision echo ingress/listener ingress/schema json messages zerolog",
-	"ingress/kannel":     "actors echo gosmpp ingress/listener messages messages/text x/text",
-	"ingress/listener":   "actors actors/supervision echo json messages zerolog",
-	"ingress/schema":     "actors/gate gosmpp json messages messages/smpp messages/text",
-	"ingress/smppserver": "actors actors/receiptreturn actors/supervision gosmpp ingress/listener messages messages/smpp x/sync",
+	"ingress/httpapi":    "actors actors/accounts actors/supervision echo ingress/listener ingress/schema json messages zerolog",
+	"ingress/kannel":     "actors actors/accounts actors/callbackurl actors/gate actors/worker echo gosmpp ingress/listener messages messages/smpp messages/text x/text",
+	"ingress/listener":   "actors actors/accounts actors/supervision echo json messages proxyproto zerolog",
+	"ingress/schema":     "actors/accounts actors/gate gosmpp json messages messages/smpp messages/text",
+	"ingress/smppserver": "actors actors/accounts actors/receiptreturn actors/supervision gosmpp ingress/listener messages messages/smpp messages/text x/sync zerolog",
 
 	"messages":      "json messages/text protobuf uuid",
 	"messages/smpp": "gosmpp messages messages/text",
-	"messages/text": "gosmpp",
+	"messages/text": "gosmpp x/text",
 
 	"persistence":                 "messages",
 	"persistence/embedded":        "messages pebble persistence zerolog",
@@ -88,8 +89,11 @@ var allowed = map[string]string{
 	"persistence/storetest":       "messages persistence rapid x/sync",
 
 	"providers":            "messages",
-	"providers/simulator":  "gosmpp messages messages/smpp",
+	"providers/httpclient": "json messages messages/text providers zerolog",
+	"providers/simulator":  "gosmpp messages messages/smpp messages/text",
 	"providers/smppclient": "gosmpp messages messages/smpp messages/text providers zerolog",
+
+	"test/stage": "cmd/baton/app cmd/baton/config providers/simulator zerolog",
 }
 
 // layers says what the packages of each top folder may import of ours: a whole folder, or with "=" one package.

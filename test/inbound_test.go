@@ -140,3 +140,19 @@ func TestAServicesAnswerGoesBackAndItsErrorsDoNot(t *testing.T) {
 	equal(t, "reply", s.From.Value+" "+s.To.String()+" "+string(s.Content.Data), "55501 +99900000001 Welcome, A&B")
 	w.awaitEmpty()
 }
+
+func TestARepeatedPieceDoesNotEnterTheNextMessage(t *testing.T) {
+	w := newWorld(t)
+	h := w.withHandsets(inbound.Rule{Account: "app"})
+	w.start()
+	h.text("55501", pieceOf(1, 2), pieceOf(2, 2))
+	w.awaitEvents("app", 1)
+	one, two := pieceOf(1, 2), pieceOf(2, 2)
+	one.Data, two.Data = []byte("new "), []byte("words")
+	for _, c := range []messages.Content{pieceOf(2, 2), one, two} {
+		before := len(h.acknowledged.all())
+		h.text("55501", c)
+		h.acknowledged.await(t, before+1)
+	}
+	equal(t, "text", w.awaitEvents("app", 2)[1].Text, "new words")
+}

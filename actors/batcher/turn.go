@@ -3,8 +3,10 @@ package batcher
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/baton/baton/actors/commitment"
+	"github.com/baton/baton/actors/inbound"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
 )
@@ -22,6 +24,7 @@ type turn struct {
 
 	wanted []messages.CarrierKey
 	stored []*messages.Message // what the read brought
+	echoes map[messages.SourceID]bool
 
 	entries    []*entry // units[i] is that of entries[i]; units that are about no message follow
 	units      []persistence.Unit
@@ -151,7 +154,25 @@ func (t *turn) read(ctx context.Context, store persistence.Reader) (err error) {
 	if err == nil && len(t.reload) > 0 {
 		reloaded, err = store.Messages(ctx, t.reload)
 	}
-	t.stored = slices.Concat(awaiting, reloaded)
+	if t.stored = slices.Concat(awaiting, reloaded); err != nil {
+		return err
+	}
+	return t.readEchoes(ctx, store, slices.DeleteFunc(awaiting, func(m *messages.Message) bool { return !m.Inbound() }))
+}
+
+func (t *turn) readEchoes(ctx context.Context, store persistence.Reader, pieces []*messages.Message) error {
+	if len(pieces) == 0 {
+		return nil
+	}
+	keys := make([]persistence.ClaimKey, len(pieces))
+	for i, m := range pieces {
+		keys[i] = inbound.EchoKey(m)
+	}
+	claims, err := store.Claims(ctx, keys, messages.At(time.Now()))
+	t.echoes = map[messages.SourceID]bool{}
+	for i, claim := range claims {
+		t.echoes[pieces[i].ID] = claim != nil
+	}
 	return err
 }
 

@@ -23,23 +23,40 @@ func (d *Draft) Gather() {
 type Set struct {
 	Pieces  []*messages.Message // in order
 	Repeats []*messages.Message // inbound pieces that the carrier sent again
+	Echo    bool                // every piece has been delivered before
 }
 
 // Complete reports whether no piece is missing.
 func (s *Set) Complete() bool { return len(s.Pieces) == int(s.Pieces[0].Content.Piece.Of) }
 
 // Sets finds, among pieces with one GatherKey, the long messages that are complete or have waited long enough.
-// A reference can come round again, so of two pieces with one number the older goes first.
-func Sets(pieces []*messages.Message, now messages.Instant) (sets []Set) {
-	rest := slices.SortedFunc(slices.Values(pieces), func(a, b *messages.Message) int { return a.ID.Compare(b.ID) })
+// A reference can come round again, so of two pieces with one number the older goes first. But an echo,
+// which equals a piece of a message delivered lately, goes last, and completes a new message only after the wait.
+func Sets(pieces []*messages.Message, echoes map[messages.SourceID]bool, now messages.Instant) (sets []Set) {
+	echo := func(m *messages.Message) bool { return echoes[m.ID] }
+	fresh := func(m *messages.Message) bool { return !echo(m) }
+	byAge := slices.SortedFunc(slices.Values(pieces), func(a, b *messages.Message) int { return a.ID.Compare(b.ID) })
+	rest := append(slices.DeleteFunc(slices.Clone(byAge), echo), slices.DeleteFunc(byAge, fresh)...)
 	for len(rest) > 0 {
 		var s Set
-		overdue := slices.ContainsFunc(rest, func(m *messages.Message) bool { return m.Deadline <= now })
-		if rest = slices.DeleteFunc(rest, s.take); !s.Complete() && !overdue {
-			break
+		rest = slices.DeleteFunc(rest, s.take)
+		s.Echo = !slices.ContainsFunc(s.Pieces, fresh)
+		ready := s.Complete() && (s.Echo || !slices.ContainsFunc(s.Pieces, echo))
+		if !ready && !slices.ContainsFunc(s.Pieces, func(m *messages.Message) bool { return m.Deadline <= now }) {
+			return append(sets, overdueAmong(slices.Concat(s.Repeats, rest), echo, now)...)
 		}
 		slices.SortFunc(s.Pieces, func(a, b *messages.Message) int { return cmp.Compare(a.Content.Piece.Index, b.Content.Piece.Index) })
 		sets = append(sets, s)
+	}
+	return sets
+}
+
+// overdueAmong lets go of what cannot wait for a younger set, so that no deadline stays unanswered.
+func overdueAmong(pieces []*messages.Message, echo func(*messages.Message) bool, now messages.Instant) (sets []Set) {
+	for _, m := range pieces {
+		if m.Deadline <= now {
+			sets = append(sets, Set{Pieces: []*messages.Message{m}, Echo: echo(m)})
+		}
 	}
 	return sets
 }

@@ -27,6 +27,9 @@ func finalOccasion(state messages.State, mask messages.Occasion) (occasion messa
 	case messages.Expired:
 		specific = messages.OnExpired
 	}
+	if mask == messages.OnFinal && general == messages.OnFailed { // one who names no kind of failure is told of none
+		specific = general
+	}
 	return specific, mask&(specific|general|messages.OnFinal) != 0
 }
 

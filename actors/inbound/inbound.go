@@ -2,6 +2,8 @@
 package inbound
 
 import (
+	"crypto/sha256"
+	"slices"
 	"strings"
 	"time"
 
@@ -70,8 +72,9 @@ func (t Table) Find(to messages.Address, text string) *Rule {
 
 // Desk turns what carriers bring into units.
 type Desk struct {
-	Table Table
-	Terms *commitment.Terms
+	Table  Table
+	Terms  *commitment.Terms
+	Echoes map[messages.SourceID]bool // the pieces in hand whose EchoKey is claimed
 }
 
 // repeatWithin is far longer than a worker keeps offering one handoff.
@@ -91,15 +94,31 @@ func (d *Desk) Receive(in *messages.Inbound, now messages.Instant) (unit persist
 	return unit
 }
 
-// Assemble delivers the pieces of a long message as one.
-func (d *Desk) Assemble(s commitment.Set, now messages.Instant) persistence.Unit {
+// echoWithin is how long a delivered piece is remembered. A carrier sends one again when it misses the acknowledgement.
+const echoWithin = time.Hour
+
+// EchoKey is claimed once a piece with this sender, number and content has been delivered.
+func EchoKey(m *messages.Message) persistence.ClaimKey {
+	sum := sha256.Sum256(slices.Concat([]byte(m.GatherKey().ID), []byte{0, m.Content.Piece.Index}, m.Content.Data))
+	return persistence.ClaimKey("piece/" + string(sum[:16]))
+}
+
+// Assemble delivers the pieces of a long message as one. Stray echoes are let go; a whole message
+// is delivered however often it comes, since a person may well send the same again.
+func (d *Desk) Assemble(s commitment.Set, now messages.Instant) (unit persistence.Unit) {
+	if s.Echo && !s.Complete() {
+		return persistence.Unit{Changes: d.Terms.Consume(s, now)}
+	}
 	var pieces []*messages.Content
+	var claims []persistence.Claim
 	for _, m := range s.Pieces {
-		pieces = append(pieces, &m.Content)
+		if pieces = append(pieces, &m.Content); !d.Echoes[m.ID] {
+			claims = append(claims, persistence.Claim{Key: EchoKey(m), Value: []byte{1}, Expires: now.Add(echoWithin)})
+		}
 	}
 	first := s.Pieces[0]
-	unit := d.deliver(&messages.Inbound{ID: first.ID, Provider: first.Provider, From: first.From, To: first.To}, pieces, !s.Complete(), now)
-	unit.Changes = d.Terms.Consume(s, now)
+	unit = d.deliver(&messages.Inbound{ID: first.ID, Provider: first.Provider, From: first.From, To: first.To}, pieces, !s.Complete(), now)
+	unit.Changes, unit.Claims = d.Terms.Consume(s, now), claims
 	return unit
 }
 

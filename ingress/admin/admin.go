@@ -2,11 +2,8 @@
 package admin
 
 import (
-	"crypto/sha256"
-	"crypto/subtle"
 	"net"
 	"net/http"
-	"strings"
 
 	"github.com/labstack/echo/v4"
 	"github.com/rs/zerolog"
@@ -23,35 +20,21 @@ const (
 )
 
 // New makes the actor that serves the admin API on l, which must be a listener.Socket, and is the caller's to close.
-// With an empty token it refuses everything but the health probes.
-func New(g *actors.Gateway, l net.Listener, token string, log zerolog.Logger) *supervision.Ref {
-	a, e, operator := api{g, log}, listener.NewRouter(g.Problems, log), bearer(token)
+// With an empty token it refuses everything but the health probes and any more routes.
+func New(g *actors.Gateway, l net.Listener, token string, log zerolog.Logger, more ...func(*echo.Echo)) *supervision.Ref {
+	a, e, operator := api{g, log}, listener.NewRouter(g.Problems, log), listener.Bearer(token)
 	e.GET("/admin/actors", a.tree, operator)
 	e.POST("/admin/actors/restart", a.restart, operator)
 	e.GET("/admin/messages/:id", a.message, operator)
 	e.GET("/admin/cluster", a.cluster, operator)
 	e.GET("/admin/receipts/unmatched", a.unmatched, operator)
 	e.GET("/admin/inbound/unclaimed", a.unclaimed, operator)
+	for _, add := range more {
+		add(e)
+	}
 	limits := listener.DefaultLimits()
 	limits.Connections = maxConnections
 	return listener.HTTP("admin", l, limits, e)
-}
-
-// bearer compares digests, so that the time says nothing of the token's length.
-func bearer(token string) echo.MiddlewareFunc {
-	want := sha256.Sum256([]byte(token))
-	return func(next echo.HandlerFunc) echo.HandlerFunc {
-		return func(c echo.Context) error {
-			scheme, credentials, _ := strings.Cut(c.Request().Header.Get(echo.HeaderAuthorization), " ")
-			switch given := sha256.Sum256([]byte(strings.TrimSpace(credentials))); {
-			case token == "":
-				return listener.Challenge(c, "Bearer", "the admin API is off until admin.token is set")
-			case !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare(given[:], want[:]) != 1:
-				return listener.Challenge(c, "Bearer", "give admin.token as a bearer token")
-			}
-			return next(c)
-		}
-	}
 }
 
 type api struct {

@@ -77,3 +77,17 @@ func TestAnInboundMessageForNobodyIsKept(t *testing.T) {
 		return nil
 	})
 }
+
+func TestAPartRepeatedAfterItsMessageIsDropped(t *testing.T) {
+	t.Parallel()
+	c, s := stage.StartCarrier(t, options{}), listening
+	s.More = "parts: {wait: 500ms}"
+	g := stage.StartGateway(t, c.Addr(), s)
+	sendInbound(t, c, simulator.Inbound{Straggle: true}, stage.Long)
+	c.Settled()
+	// This one's deadline comes after the straggler's would.
+	sendInbound(t, c, simulator.Inbound{Omit: 2}, stage.LongUnicode)
+	if events := g.Events(2); len(events) != 2 || events[0].Text != stage.Long || events[1].Parts != 2 {
+		t.Errorf("got %+v", events)
+	}
+}

@@ -160,9 +160,9 @@ func TestProviderSettingsAndRoutesReachTheCarrier(t *testing.T) {
 	mute, _ := carrier(t, simulator.Verdict{NoAnswer: true})
 	c := simulated(t)
 	c.Providers = []config.Provider{
-		{Name: "silent", Receipts: new(false), SMPP: &config.SMPPClient{Address: silent, SystemID: "gw", Password: "pw", SourceTON: 3, SourceNPI: new(uint8(0)), DestTON: 2}},
-		{Name: "throttling", SMPP: &config.SMPPClient{Address: throttling, SystemID: "gw", Password: "pw", OnStatus: map[uint32]providers.Outcome{0x58: providers.Reject}}},
-		{Name: "mute", InDoubt: config.GiveUp, SMPP: &config.SMPPClient{Address: mute, SystemID: "gw", Password: "pw", ResponseTimeout: 500 * time.Millisecond}},
+		{Name: "silent", Receipts: new(false), SMPP: &config.SMPPClient{Address: []string{silent}, SystemID: "gw", Password: "pw", SourceTON: 3, SourceNPI: new(uint8(0)), DestTON: 2}},
+		{Name: "throttling", SMPP: &config.SMPPClient{Address: []string{throttling}, SystemID: "gw", Password: "pw", OnStatus: map[uint32]providers.Outcome{0x58: providers.Reject}}},
+		{Name: "mute", InDoubt: config.GiveUp, SMPP: &config.SMPPClient{Address: []string{mute}, SystemID: "gw", Password: "pw", ResponseTimeout: 500 * time.Millisecond}},
 	}
 	c.Routes = []config.Route{route("silent", "09991"), route("throttling", "+9992"), route("mute", "9993")}
 	a := start(t, c, app.Options{})

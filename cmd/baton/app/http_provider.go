@@ -1,7 +1,6 @@
 package app
 
 import (
-	"errors"
 	"net/http"
 	"strings"
 
@@ -14,9 +13,6 @@ import (
 )
 
 func (a *App) httpProvider(name messages.ProviderName, c *config.HTTPProvider) (providers.Provider, error) {
-	if c.Webhook != nil && a.config.HTTP.Listen == config.Off {
-		return nil, errors.New("its webhook needs the HTTP listener, and http.listen is off")
-	}
 	return httpclient.New(name, *c, a.options.Log.With().Str("provider", string(name)).Logger())
 }
 

@@ -36,7 +36,7 @@ func (a *App) listen() (ingress []*supervision.Ref, _ error) {
 			})
 		}},
 		{"admin.listen", c.Admin.Listen, c.Admin.TLS, nil, &a.Admin, func(l net.Listener) *supervision.Ref {
-			return admin.New(g, l, c.Admin.Token, log)
+			return admin.New(g, l, c.Admin.Token, log, kannel.StatusRoutes(g, c.Kannel.StatusPassword))
 		}},
 	} {
 		if door.listen == config.Off {

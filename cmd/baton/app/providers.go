@@ -70,7 +70,7 @@ func (a *App) simulate() (*config.SMPPClient, error) {
 		carrier.Close()
 		return nil
 	})
-	return &config.SMPPClient{Address: carrier.Addr(), SystemID: login.SystemID, Password: login.Password}, nil
+	return &config.SMPPClient{Address: []string{carrier.Addr()}, SystemID: login.SystemID, Password: login.Password}, nil
 }
 
 func valueOr[T any](p *T, fallback T) T {

@@ -22,10 +22,9 @@ func (a *App) smppProvider(name messages.ProviderName, c *config.SMPPClient) (pr
 		}
 		constants = smpp.AppendTLV(constants, smpp.Tag(t.Tag), value)
 	}
-	hosts := c.Hosts()
 	charset, _ := text.ParseCharset(c.Charset) // checked already; none is GSM
 	return smppclient.New(smppclient.Config{
-		Address: hosts[0], Alternates: hosts[1:], ReceiveAddresses: c.ReceiveAddress, Backups: c.Backup, TLS: secure,
+		Address: c.Address[0], Alternates: c.Address[1:], ReceiveAddresses: c.ReceiveAddress, Backups: c.Backup, TLS: secure,
 		SystemID: c.SystemID, Password: c.Password, SystemType: c.SystemType, AddressRange: c.AddressRange,
 		Version33: c.Version == config.Version33,
 		Window:    c.Window, Transceivers: c.Transceivers, Transmitters: c.Transmitters, Receivers: c.Receivers,

@@ -35,7 +35,7 @@ func newBench(t *testing.T, p Plan) (*Bench, config.Config) {
 		DataDir: t.TempDir(), HTTP: config.HTTP{Listen: anyLoopback}, SMPP: config.SMPPServer{Listen: anyLoopback},
 		Callbacks: config.Callbacks{Allow: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}},
 		Accounts:  []config.Account{{Name: "app", Password: "p&% w"}},
-		Providers: []config.Provider{{Name: "carrier", SMPP: &config.SMPPClient{Address: b.Carrier.Addr(), SystemID: "gw", Window: 100}}},
+		Providers: []config.Provider{{Name: "carrier", SMPP: &config.SMPPClient{Address: []string{b.Carrier.Addr()}, SystemID: "gw", Window: 100}}},
 		Routes:    []config.Route{{Providers: []messages.ProviderName{"carrier"}}},
 	}
 }

@@ -74,7 +74,7 @@ func TestInitWritesAPrivateFileOnce(t *testing.T) {
 		string(a.Callbacks.Secret) == string(b.Callbacks.Secret) || first.Admin.Token == second.Admin.Token {
 		t.Error("two files share a secret")
 	}
-	run("", "smsc", "--help").want(t, 0, `(default "`+first.Providers[0].SMPP.Address+`")`, "")
+	run("", "smsc", "--help").want(t, 0, `(default "`+first.Providers[0].SMPP.Address[0]+`")`, "")
 
 	run("", "init", "-c", path).want(t, 1, "", "file exists; edit it")
 	if must(config.Load(path)).Admin.Token != first.Admin.Token {

@@ -55,6 +55,7 @@ func (c Config) problems(supplied []messages.ProviderName) []finding {
 	k.listeners(&c)
 	k.accounts(c.Accounts)
 	k.inbound(&c)
+	k.webhooks(&c)
 	k.kannel(&c.Kannel)
 	k.routes(c.Routes, k.providers(c.Providers, c.Accounts, supplied))
 	return *k

@@ -79,7 +79,7 @@ func full(dir string) config.Config {
 		},
 		Providers: []config.Provider{
 			{Name: "north", TPS: 12.5, Receipts: new(false), InDoubt: config.GiveUp, SMPP: &config.SMPPClient{
-				Address: "smsc.example:2775", SystemID: "007", Password: "p#w", SystemType: "VMA", Window: 20, Transceivers: 2,
+				Address: []string{"smsc.example:2775"}, SystemID: "007", Password: "p#w", SystemType: "VMA", Window: 20, Transceivers: 2,
 				ResponseTimeout: 10 * time.Second, EnquireLink: 15 * time.Second,
 				SourceTON: 3, SourceNPI: new(uint8(0)), DestTON: 2, DestNPI: new(uint8(8)),
 				OnStatus: map[uint32]providers.Outcome{0x45: providers.Throttled, 0x0B: providers.Retry, 0x401: providers.Delegate, 8: providers.Reject},
@@ -187,7 +187,7 @@ func TestAnchorsAndMerges(t *testing.T) {
   - {name: c, smpp: *link}
 routes: [{providers: a}]
 `))
-	equal(t, *c.Providers[1].SMPP, config.SMPPClient{Address: "b.example:1", SystemID: "gw", Window: 5})
+	equal(t, *c.Providers[1].SMPP, config.SMPPClient{Address: []string{"b.example:1"}, SystemID: "gw", Window: 5})
 	equal(t, c.Providers[2].SMPP, c.Providers[0].SMPP)
 }
 

@@ -24,6 +24,7 @@ type decoder struct {
 type bounds struct {
 	zero bool
 	max  float64 // 0 is no limit
+	path bool    // a relative one starts at the configuration file
 }
 
 func (d *decoder) fail(line int, key Key, detail string) {
@@ -70,6 +71,9 @@ func (d *decoder) scalar(n *node, into reflect.Value, b bounds) error {
 	text, err := expand(n.text, d.dir)
 	if err != nil {
 		return err
+	}
+	if b.path && text != "" {
+		text = resolve(d.dir, text)
 	}
 	return setScalar(into, text, b)
 }
@@ -140,7 +144,8 @@ func (d *decoder) field(e entry, into reflect.Value, parent, key Key) {
 		name, option, _ := strings.Cut(f.Tag.Get("yaml"), ",")
 		if names = append(names, name); name == e.key.text {
 			most, _ := strconv.ParseFloat(f.Tag.Get("max"), 64)
-			d.decode(e.value, value, key, bounds{zero: option == "zero", max: most})
+			_, path := f.Tag.Lookup("path")
+			d.decode(e.value, value, key, bounds{zero: option == "zero", max: most, path: path})
 			return
 		}
 	}

@@ -12,6 +12,13 @@ func (k *checker) httpProvider(key Key, c *HTTPProvider) {
 	}
 }
 
+func (k *checker) webhooks(c *Config) {
+	for i, p := range c.Providers {
+		k.require(p.HTTP == nil || p.HTTP.Webhook == nil || c.HTTP.Listen != Off,
+			Key("providers").item(i).field("http").field("webhook"), "needs the HTTP listener, and http.listen is off")
+	}
+}
+
 func templateKeys(key Key, c *HTTPProvider) []Key {
 	keys := []Key{key.field("url"), key.field("json"), key.field("webhook").field("url")}
 	for part, fields := range map[string]map[string]httpclient.Template{"query": c.Query, "headers": c.Headers, "form": c.Form} {

@@ -53,9 +53,9 @@ type Admin struct {
 
 // ListenerTLS names a listener's PEM files.
 type ListenerTLS struct {
-	CertFile     string `yaml:"cert_file"`
-	KeyFile      string `yaml:"key_file"`
-	ClientCAFile string `yaml:"client_ca_file"` // if set, every client needs a certificate that it issued
+	CertFile     string `yaml:"cert_file" path:""`
+	KeyFile      string `yaml:"key_file" path:""`
+	ClientCAFile string `yaml:"client_ca_file" path:""` // if set, every client needs a certificate that it issued
 }
 
 // Load reads the files. A listener without TLS gives nil.

@@ -28,7 +28,7 @@ const maxConstants = 512
 
 // SMPPClient describes the binds to a carrier.
 type SMPPClient struct {
-	Address        string      `yaml:"address"` // or several, with commas between
+	Address        []string    `yaml:"address"`
 	ReceiveAddress []string    `yaml:"receive_address"`
 	Backup         []string    `yaml:"backup"`
 	TLS            *CarrierTLS `yaml:"tls"`
@@ -66,13 +66,11 @@ type SMPPClient struct {
 	OnStatus map[uint32]providers.Outcome `yaml:"on_status"`
 }
 
-// Hosts lists the primary addresses.
-func (c *SMPPClient) Hosts() []string {
-	return strings.Split(strings.ReplaceAll(c.Address, " ", ""), ",")
-}
+const wantHost = `must be the carrier's host:port, such as "smsc.example:2775"`
 
 func (k *checker) smppClient(key Key, c *SMPPClient) {
-	k.carrierHosts(key.field("address"), c.Hosts())
+	k.require(len(c.Address) > 0, key.field("address"), wantHost)
+	k.carrierHosts(key.field("address"), c.Address)
 	k.carrierHosts(key.field("receive_address"), c.ReceiveAddress)
 	k.carrierHosts(key.field("backup"), c.Backup)
 	if _, err := c.TLS.Load(); err != nil {
@@ -96,7 +94,7 @@ func (k *checker) carrierHosts(key Key, addresses []string) {
 			at = key.item(i)
 		}
 		host, port, ok := splitAddress(address)
-		k.require(ok && host != "" && port != 0, at, `must be the carrier's host:port, such as "smsc.example:2775"`, key.item(i))
+		k.require(ok && host != "" && port != 0, at, wantHost, key.item(i))
 	}
 }
 
@@ -170,9 +168,9 @@ func (k *checker) constants(key Key, constants []ConstantTLV) {
 
 // CarrierTLS secures the binds to a carrier, whose certificate is always verified.
 type CarrierTLS struct {
-	CAFile     string `yaml:"ca_file"` // in place of the system's roots
-	CertFile   string `yaml:"cert_file"`
-	KeyFile    string `yaml:"key_file"`
+	CAFile     string `yaml:"ca_file" path:""` // in place of the system's roots
+	CertFile   string `yaml:"cert_file" path:""`
+	KeyFile    string `yaml:"key_file" path:""`
 	ServerName string `yaml:"server_name"` // in place of the host that is dialled
 }
 
