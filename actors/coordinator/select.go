@@ -36,8 +36,9 @@ func (c *coordinator) selectReady(ctx *supervision.Context) {
 		return
 	}
 	now, w := messages.At(time.Now()), new(selected)
-	for i := 0; i < len(c.stirred); i++ {
-		o := c.stirred[i]
+	for len(c.stirred) > 0 {
+		o := c.stirred[len(c.stirred)-1]
+		c.stirred = c.stirred[:len(c.stirred)-1]
 		for o.free() {
 			q := c.pick(o, now)
 			if q == nil {
@@ -50,11 +51,8 @@ func (c *coordinator) selectReady(ctx *supervision.Context) {
 				}
 			})
 		}
-	}
-	for _, o := range c.stirred {
 		o.stirred = false
 	}
-	c.stirred = c.stirred[:0]
 	c.commit(ctx, w)
 }
 

@@ -88,7 +88,8 @@ func (a *actor) Flush(ctx *supervision.Context) {
 			w.Done(refusal(len(w.Units)))
 		}
 	}
-	for a.busySince.IsZero() && a.advance(ctx) {
+	for more := true; more && a.busySince.IsZero(); {
+		more = a.advance(ctx)
 	}
 }
 

@@ -53,8 +53,10 @@ func withoutMarkup(page []byte) string {
 			}
 		default:
 			name, _ := z.TagName()
-			hidden = token == html.StartTagToken && strings.Contains(" script style title ", " "+string(name)+" ")
-			if strings.Contains(" br p div li tr td h1 h2 h3 ", " "+string(name)+" ") {
+			switch hidden = false; string(name) {
+			case "script", "style", "title":
+				hidden = token == html.StartTagToken
+			case "br", "p", "div", "li", "tr", "td", "h1", "h2", "h3":
 				words.WriteByte(' ')
 			}
 		}

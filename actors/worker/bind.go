@@ -85,7 +85,7 @@ func (b *bind) useSlot(ctx *supervision.Context) bool {
 	defer release()
 	for ; allowed.Err() == nil; b.failures++ {
 		ctx.SetState(connecting)
-		lasted, err := b.serve(ctx, allowed)
+		lasted, err := b.serve(allowed, ctx)
 		if lasted >= steadyAfter {
 			b.failures = 0
 		}
@@ -105,7 +105,7 @@ func reconnectAfter(failures int, err error) time.Duration {
 	return supervision.Backoff(firstReconnect, mostReconnect, failures)
 }
 
-func (b *bind) serve(ctx *supervision.Context, allowed context.Context) (lasted time.Duration, err error) {
+func (b *bind) serve(allowed context.Context, ctx *supervision.Context) (lasted time.Duration, err error) {
 	opened, err := b.provider.Connect(allowed, b.index)
 	if err != nil {
 		return 0, err
