@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 	"github.com/rs/zerolog"
@@ -29,7 +30,8 @@ type Tree struct {
 func Start(root, watcher *Ref, log zerolog.Logger) *Tree {
 	t := &Tree{log: log, root: root, watcher: watcher, stopped: make(chan struct{})}
 	// protoactor would log dead letters with their contents, and failures without their stacks.
-	t.system = actor.NewActorSystem(actor.WithDeadLetterThrottleCount(0), actor.WithLoggerFactory(
+	// Each dead letter leaves a goroutine behind for the throttle interval.
+	t.system = actor.NewActorSystem(actor.WithDeadLetterThrottleCount(0), actor.WithDeadLetterThrottleInterval(time.Millisecond), actor.WithLoggerFactory(
 		func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }))
 
 	// The guardian gives the root a supervisor that never gives up, as protoactor's own does.
