@@ -2,6 +2,7 @@ package messages
 
 import (
 	"reflect"
+	"strings"
 	"testing"
 )
 
@@ -37,4 +38,17 @@ func TestQueueNamesReadBack(t *testing.T) {
 			t.Errorf("%q reads as %+v", name, name.Parse())
 		}
 	}
+}
+
+func FuzzAddresses(f *testing.F) {
+	f.Add("+999 (0)12 345")
+	f.Fuzz(func(t *testing.T, typed string) {
+		a, err := ParseSender(typed)
+		if err != nil {
+			return
+		}
+		if again, _ := ParseSender(a.String()); again != a || len(a.Value) > maxDigits || strings.ContainsRune(a.Value, 0) {
+			t.Fatalf("%q gave %+v, and then %+v", typed, a, again)
+		}
+	})
 }

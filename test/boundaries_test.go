@@ -79,7 +79,7 @@ var allowed = map[string]string{
 	"ingress/smppserver": "actors actors/accounts actors/receiptreturn actors/supervision gosmpp ingress/listener messages messages/smpp messages/text x/sync zerolog",
 
 	"messages":      "json messages/text protobuf uuid",
-	"messages/smpp": "gosmpp messages messages/text",
+	"messages/smpp": "gosmpp messages messages/text x/text",
 	"messages/text": "gosmpp x/text",
 
 	"persistence":                 "messages",

@@ -119,7 +119,7 @@ func (b *batcher) habitOf(provider messages.ProviderName) *habit {
 
 func (b *batcher) load(ctx *supervision.Context) {
 	if b.turn.plan() {
-		b.Journal.Read(&journal.Read{Run: b.turn.read, Done: func() { ctx.Tell(loaded{}) }})
+		b.Journal.Read(&journal.Read{Run: b.turn.readWhatCan, Done: func() { ctx.Tell(loaded{}) }})
 	} else {
 		b.commit(ctx)
 	}
@@ -130,6 +130,9 @@ func (b *batcher) commit(ctx *supervision.Context) {
 	t.decide(ctx, messages.At(time.Now()))
 	if t.sweepAgain > 0 {
 		b.alarm.After(time.Until(t.sweepAgain.Time()))
+	}
+	if t.damage != nil {
+		ctx.Log.Error().Err(t.damage).Msg("a stored row cannot be read; the receipts and deadlines that need it wait")
 	}
 	if t.unmatched > 0 {
 		ctx.Log.Warn().Int("receipts", t.unmatched).Msg("receipts matched no message that awaits one")

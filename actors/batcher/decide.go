@@ -17,6 +17,9 @@ func (t *turn) decide(ctx *supervision.Context, now messages.Instant) {
 	d.pieces = map[messages.CarrierKey][]*messages.Message{}
 	d.learn()
 	for _, a := range t.answers {
+		d.rebase(a.Message)
+	}
+	for _, a := range t.answers {
 		d.change(a.Message, func(e *entry) { e.Answer(a) })
 	}
 	if t.sweep != nil {
@@ -82,6 +85,13 @@ func (d *decider) entryFor(m *messages.Message) *entry {
 	return e
 }
 
+// rebase starts each entry from the latest attempt that is answered, though a late answer to an earlier one may come first.
+func (d *decider) rebase(m *messages.Message) {
+	if e := d.entryFor(m); e != nil && m.Version >= e.Version {
+		e.Draft = d.Terms.Edit(m, d.now)
+	}
+}
+
 func (d *decider) change(m *messages.Message, step func(*entry)) *entry {
 	e := d.entryFor(m)
 	if e != nil && !d.ctx.Handle(m.ID, func() { step(e) }) {
@@ -92,13 +102,13 @@ func (d *decider) change(m *messages.Message, step func(*entry)) *entry {
 
 func (d *decider) apply(r *receipt) {
 	h := d.habitOf(r.Provider)
-	f := d.resolve(r, r.lastLook && h.proven < r.parked.Created)
+	f := d.resolve(r, r.lastLook)
 	if r.mismatch = f.mismatch; f.message == nil {
 		return
 	}
 	d.change(f.message, func(e *entry) {
 		if part := partFor(e.Message, f.key); part >= 0 {
-			h.learn(f, r.key, d.now)
+			h.learn(f, r.key)
 			e.Report(part, r.Receipt)
 			if r.entry = e; r.parked != nil {
 				e.settled = append(e.settled, r.parked)

@@ -21,14 +21,14 @@ const (
 func compareRecipient(r *messages.Receipt, m *messages.Message) agreement {
 	said, to := strings.TrimPrefix(r.To, "+"), m.To.Digits()
 	switch {
-	case said == to:
+	case said == to, sameEnding(strings.TrimPrefix(r.From, "+"), to) && !sameEnding(to, m.From.Digits()): // some carriers do not swap the addresses
 		return confirms
 	case len(said) < significantDigits || len(to) < significantDigits || strings.Trim(said, "0123456789") != "":
 		return silent
-	case said == m.From.Digits(): // some carriers do not swap the addresses
-		return silent
 	case sameEnding(said, to):
 		return confirms
+	case sameEnding(said, m.From.Digits()), said[len(said)-significantDigits:] == to[len(to)-significantDigits:]: // or they add a mobile digit
+		return silent
 	}
 	return contradicts
 }

@@ -29,11 +29,17 @@ func TestTheRecipientDecidesAndNothingIsGuessed(t *testing.T) {
 		{"", []*messages.Message{a, b}, nil},
 		{"99912345678", []*messages.Message{a, twin}, nil},
 		{"99987654321", []*messages.Message{a}, nil},
-		{"99812345678", []*messages.Message{a}, nil},
+		{"999112345678", []*messages.Message{a}, a},
+		{"055500000", []*messages.Message{a}, a},
+		{"99912345679", []*messages.Message{a}, nil},
 	} {
 		if got := match(&messages.Receipt{CarrierID: "7", To: c.said}, c.candidates).message; got != c.want {
 			t.Errorf("a receipt for %q among %d: got %v, want %v", c.said, len(c.candidates), got, c.want)
 		}
+	}
+	unswapped := &messages.Receipt{CarrierID: "7", To: "99977700001", From: "+99912345678"} // and the sender was replaced
+	if got := match(unswapped, []*messages.Message{b, a}).message; got != a {
+		t.Errorf("with the addresses not swapped: got %v", got)
 	}
 }
 

@@ -3,6 +3,7 @@ package batcher
 import (
 	"math/big"
 	"strconv"
+	"strings"
 
 	"github.com/baton/baton/messages"
 )
@@ -42,7 +43,7 @@ func (r Reading) key(receipt messages.CarrierKey) (_ messages.CarrierKey, ok boo
 type habit struct {
 	reading Reading
 	pinned  bool
-	proven  messages.Instant // when it last gave a match
+	proven  bool // it has matched an id that could be read in other ways
 }
 
 // clue is one reading of a receipt's id.
@@ -81,7 +82,7 @@ type finding struct {
 
 // resolve picks among the readings. The provider's usual one decides when it matches. Another is believed
 // when only one message fits, and either chance is ruled out (a long id, and the recipient agrees) or
-// overdue is set: the receipt's own answer can no longer come, and the usual reading has stopped working.
+// overdue is set: the receipt's own answer can no longer come, and no reading has proved itself.
 func (h *habit) resolve(r *messages.Receipt, clues []clue, overdue bool, candidates func(messages.CarrierKey) []*messages.Message) finding {
 	if r.CarrierID == "" {
 		return finding{mismatch: messages.MissingID}
@@ -104,15 +105,18 @@ func (h *habit) resolve(r *messages.Receipt, clues []clue, overdue bool, candida
 	switch {
 	case tied:
 		return finding{mismatch: messages.Ambiguous}
-	case best.message != nil && !plain && !overdue && (best.how != confirms || len(best.key.ID) < longID):
+	case best.message != nil && !plain && (!overdue || h.proven) && (best.how != confirms || len(best.key.ID) < longID):
 		return finding{mismatch: messages.NoSuchID}
 	}
 	return best
 }
 
-// learn notes the reading behind a match. One digit reads the same every way, and so proves nothing.
-func (h *habit) learn(f finding, id messages.CarrierKey, now messages.Instant) {
-	if len(id.ID) > 1 || f.key != id {
-		h.reading, h.proven = f.reading, now
+// learn notes the reading behind a match. One digit, or a word, reads the same every way and so proves nothing.
+func (h *habit) learn(f finding, id messages.CarrierKey) {
+	if h.reading == f.reading && h.proven || len(id.ID) <= 1 && f.key == id {
+		return
+	}
+	if telling := strings.Trim(id.ID, "0123456789abcdef") == ""; telling || !h.proven {
+		h.reading, h.proven = f.reading, telling
 	}
 }

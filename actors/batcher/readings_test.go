@@ -10,7 +10,7 @@ import (
 func TestReadings(t *testing.T) {
 	const ann, bob = "99912345678", "99987654321"
 	type live map[string]string // the answer's id, and the recipient
-	auto, same, hex := habit{}, habit{reading: Same}, habit{reading: HexThenDecimal}
+	auto, same, hex := habit{}, habit{reading: Same, proven: true}, habit{reading: HexThenDecimal, proven: true}
 	for name, c := range map[string]struct {
 		habit   habit
 		live    live
@@ -28,7 +28,7 @@ func TestReadings(t *testing.T) {
 		"a short id may be early":              {auto, live{"10": ann}, "16", ann, false, "no_such_id"},
 		"until its answer cannot come":         {auto, live{"10": ann}, "16", ann, true, "10"},
 		"so may one with no recipient":         {auto, live{"1f4a9c": ann}, "2050716", "", false, "no_such_id"},
-		"a repeat does not take its neighbour": {same, live{"10": ann}, "16", ann, false, "no_such_id"},
+		"a repeat does not take its neighbour": {same, live{"10": ann}, "16", ann, true, "no_such_id"},
 		"a carrier changes its habit":          {same, live{"1f4a9c": ann}, "2050716", ann, false, "1f4a9c"},
 		"but not when it is pinned":            {habit{reading: Same, pinned: true}, live{"1f4a9c": ann}, "2050716", ann, true, "no_such_id"},
 		"another recipient":                    {auto, live{"77": bob}, "77", ann, true, "other_recipient"},

@@ -162,7 +162,7 @@ func (d *decider) park(r *receipt) (unit persistence.Unit) {
 		return unit
 	}
 	n.Place = messages.Place{Queue: receiptQueue(messages.UnmatchedQueue, d.Terms.Node), Due: d.now}
-	if account := d.Providers[r.Provider].UnmatchedTo; account != "" && r.mismatch != messages.MissingID {
+	if account := d.Providers[r.Provider].UnmatchedTo; account != "" && r.mismatch != messages.MissingID && r.mismatch != messages.Ambiguous {
 		unit.Notices = append(unit.Notices, d.passOn(n, account))
 	} else {
 		d.unmatched++

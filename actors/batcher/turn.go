@@ -2,6 +2,7 @@ package batcher
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -22,6 +23,7 @@ type turn struct {
 	sweep    *sweep
 	reload   []messages.SourceID // changed by somebody else since the last turn saw them
 
+	damage error
 	wanted []messages.CarrierKey
 	stored []*messages.Message // what the read brought
 	echoes map[messages.SourceID]bool
@@ -127,6 +129,20 @@ func (t *turn) resolve(r *receipt, overdue bool) finding {
 		}
 		return t.candidates
 	})
+}
+
+// readWhatCan lets the turn go on past a damaged row, since its answers are what keeps every provider sending.
+// The receipts in hand are parked, and the next sweep tries again.
+func (t *turn) readWhatCan(ctx context.Context, store persistence.Reader) error {
+	err := t.read(ctx, store)
+	if errors.Is(err, messages.ErrCorrupt) && t.sweep != nil {
+		t.damage, t.sweep = err, nil
+		err = t.read(ctx, store)
+	}
+	if errors.Is(err, messages.ErrCorrupt) && len(t.reload) == 0 {
+		t.damage, t.stored, err = err, nil, nil
+	}
+	return err
 }
 
 // read runs off the actor, which does not touch the turn meanwhile.

@@ -2,6 +2,7 @@ package callbackurl
 
 import (
 	"net/netip"
+	"net/url"
 	"strings"
 	"testing"
 )
@@ -20,21 +21,36 @@ func TestCheck(t *testing.T) {
 		},
 		"absolute": {"", "/dlr", "app.example/dlr", "ftp://app.example/", "http://", "http://%p.example/", "http://app.example/\r\nX: y", "http://app.example:x/"},
 	} {
-		for _, url := range urls {
-			if err := Check(url, allow); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
-				t.Errorf("%q: got %v, want %q", url, err, want)
+		for _, raw := range urls {
+			if err := Check(raw, allow); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+				t.Errorf("%q: got %v, want %q", raw, err, want)
 			}
 		}
 	}
 }
 
 func TestOriginHoldsNoPasswordOrPath(t *testing.T) {
-	for url, want := range map[string]string{
+	for raw, want := range map[string]string{
 		"https://User:secret@App.Example:8443/a@b?c": "https://app.example:8443",
 		"http://app.example?to=a@b":                  "http://app.example",
 	} {
-		if got := Origin(url); got != want {
-			t.Errorf("%q: got %q", url, got)
+		if got := Origin(raw); got != want {
+			t.Errorf("%q: got %q", raw, got)
 		}
 	}
+}
+
+// What is dialled is the Origin, so it must name the host that Check looked at.
+func FuzzOrigin(f *testing.F) {
+	f.Add("http://a@b@App.example:80/%d?x@y")
+	f.Fuzz(func(t *testing.T, raw string) {
+		if Check(raw, nil) != nil {
+			return
+		}
+		authority, _ := Split(raw)
+		checked, _ := url.Parse(authority)
+		if dialled, err := url.Parse(Origin(raw)); err != nil || dialled.User != nil || dialled.Port() != checked.Port() || Check(Origin(raw), nil) != nil {
+			t.Fatalf("%q is dialled as %v, %v", raw, dialled, err)
+		}
+	})
 }

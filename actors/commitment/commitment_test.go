@@ -136,3 +136,22 @@ func TestExactlyOneFinalState(t *testing.T) {
 		})
 	})
 }
+
+func TestEachPieceIsToldOfProgressAndThenOfItsOwnEnd(t *testing.T) {
+	var set Set
+	for i := range byte(2) {
+		r := &messages.Request{Account: "app", Return: messages.Return{Via: messages.ViaSMPP, On: messages.OnFinal | messages.OnBuffered}}
+		set.Pieces = append(set.Pieces, terms.Open(messages.SourceID{i}, r, messages.Route{Providers: []messages.ProviderName{"a"}}, 1, 1).Message)
+	}
+	d := terms.Edit(terms.Join(set, 2).Changes[0].New, 3)
+	d.RouteTo("a", 1)
+	unit := d.take(0).report(0, messages.Sent).report(0, messages.Delivered).say(messages.Reject).Unit()
+
+	told := map[byte][]messages.State{}
+	for _, n := range slices.SortedFunc(slices.Values(unit.Notices), func(a, b *messages.Notice) int { return a.Position().Compare(b.Position()) }) {
+		told[n.Event.Message[0]] = append(told[n.Event.Message[0]], n.Event.State)
+	}
+	if !slices.Equal(told[0], []messages.State{messages.Sent, messages.Delivered}) || !slices.Equal(told[1], []messages.State{messages.Sent, messages.Failed}) {
+		t.Errorf("told %v", told)
+	}
+}

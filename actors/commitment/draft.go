@@ -70,6 +70,9 @@ func (d *Draft) Changed() bool { return d.changed }
 
 // Unit commits the draft, provided that nobody else has changed the message.
 func (d *Draft) Unit() persistence.Unit {
+	for i, n := range d.notices {
+		n.Place.Due = d.now + messages.Instant(i) // so that they leave in the order that they arose
+	}
 	return persistence.Unit{Changes: append([]persistence.Change{{Old: d.old, New: d.Message}}, d.others...), Events: d.events, Notices: d.notices}
 }
 

@@ -42,7 +42,7 @@ func Sets(pieces []*messages.Message, echoes map[messages.SourceID]bool, now mes
 		rest = slices.DeleteFunc(rest, s.take)
 		s.Echo = !slices.ContainsFunc(s.Pieces, fresh)
 		ready := s.Complete() && (s.Echo || !slices.ContainsFunc(s.Pieces, echo))
-		if !ready && !slices.ContainsFunc(s.Pieces, func(m *messages.Message) bool { return m.Deadline <= now }) {
+		if !ready && !slices.ContainsFunc(s.Pieces, func(m *messages.Message) bool { return m.Deadline <= now && (s.Echo || fresh(m)) }) {
 			return append(sets, overdueAmong(slices.Concat(s.Repeats, rest), echo, now)...)
 		}
 		slices.SortFunc(s.Pieces, func(a, b *messages.Message) int { return cmp.Compare(a.Content.Piece.Index, b.Content.Piece.Index) })
@@ -100,9 +100,9 @@ func (t *Terms) Consume(s Set, now messages.Instant) (changes []persistence.Chan
 	return changes
 }
 
-// byPiece reports whether each piece is a part that the carrier has taken, and will report on.
+// byPiece reports whether each piece is a part of its own, which the carrier will report on.
 func (d *Draft) byPiece() bool {
-	return len(d.Riders) > 0 && len(d.Parts) == len(d.Riders)+1 && d.Stage == messages.Awaiting && !d.terms.Providers[d.Provider].OneReceipt
+	return len(d.Riders) > 0 && len(d.Parts) == len(d.Riders)+1 && !d.terms.Providers[d.Provider].OneReceipt
 }
 
 func (d *Draft) draftRider(rider *messages.Message) *Draft {
@@ -118,7 +118,10 @@ func (d *Draft) finishRiders(state messages.State, reason messages.Reason) (mess
 		if !byPiece {
 			return state, reason
 		}
-		if piece.Parts, piece.Code = parts[i:i+1], parts[i].Code; parts[i].State == messages.Sent {
+		if piece.Parts = parts[i : i+1]; parts[i].State == 0 {
+			return state, reason
+		}
+		if piece.Code = parts[i].Code; parts[i].State == messages.Sent {
 			return state, reason
 		}
 		return fate(parts[i]), 0

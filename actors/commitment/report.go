@@ -36,6 +36,7 @@ func finalOccasion(state messages.State, mask messages.Occasion) (occasion messa
 func (d *Draft) reportProgress(occasion messages.Occasion) {
 	if d.Return.On&occasion != 0 {
 		event := d.Event(occasion)
+		event.State, event.Reason = messages.Sent, 0 // also while other parts are still to go
 		d.notify(&event, occasion)
 	}
 	for _, rider := range d.Riders {
@@ -68,7 +69,6 @@ func (d *Draft) notify(event *messages.Event, occasion messages.Occasion) {
 	}
 	d.notices = append(d.notices, &messages.Notice{
 		ID: event.ID, Created: d.now, Event: *event, Via: d.Return.Via, Occasion: occasion, URL: d.Return.URL, Receipt: receipt,
-		// A microsecond apart, so that one message's notices leave in the order that they arose.
-		Place: messages.Place{Queue: outbox, Due: d.now + messages.Instant(len(d.notices))},
+		Place: messages.Place{Queue: outbox},
 	})
 }

@@ -70,6 +70,18 @@ func (t Table) Find(to messages.Address, text string) *Rule {
 	return nil
 }
 
+// FindFragment is Find for a message that lacks its beginning. It gives nil unless only one account can be meant.
+func (t Table) FindFragment(to messages.Address) *Rule {
+	number, found := plainNumber(to.Value), t.Find(to, "")
+	for p, rule := range t {
+		applies := p.Number == number || p.Number == "" && t[Pattern{Number: number}] == nil
+		if applies && found != nil && rule.Account != found.Account {
+			return nil
+		}
+	}
+	return found
+}
+
 // Desk turns what carriers bring into units.
 type Desk struct {
 	Table  Table
@@ -128,7 +140,11 @@ func (d *Desk) deliver(in *messages.Inbound, pieces []*messages.Content, incompl
 		Segments: len(pieces), Alphabet: pieces[0].Alphabet, Text: messages.TextOf(pieces), Incomplete: incomplete,
 	}}
 	queue := (&messages.Queue{Kind: messages.UnclaimedQueue, Node: d.Terms.Node}).Name()
-	if rule := d.Table.Find(in.To, n.Event.Text); rule != nil {
+	rule := d.Table.Find(in.To, n.Event.Text)
+	if pieces[0].Piece.Index > 1 {
+		rule = d.Table.FindFragment(in.To)
+	}
+	if rule != nil {
 		n.Event.Account, n.Via, n.URL = rule.Account, rule.Return.Via, rule.Return.URL
 		unit.Events, queue = []*messages.Event{new(n.Event)}, d.Terms.Outbox(rule.Account, rule.Return)
 	}

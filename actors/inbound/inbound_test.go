@@ -26,3 +26,15 @@ func TestTheMostSpecificRuleWins(t *testing.T) {
 		}
 	}
 }
+
+func TestAFragmentGoesOnlyWhereItMustBelong(t *testing.T) {
+	table := NewTable([]Rule{
+		{Account: "app", Numbers: []string{"55501", "55502"}},
+		{Account: "quiz", Numbers: []string{"55501"}, Keywords: []string{"play"}},
+		{Account: "rest"},
+	})
+	shared, own := table.FindFragment(messages.Address{Value: "55501"}), table.FindFragment(messages.Address{Value: "55502"})
+	if shared != nil || own.Account != "app" {
+		t.Errorf("on a shared number %v, and on an account's own %v", shared, own)
+	}
+}

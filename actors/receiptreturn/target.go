@@ -37,7 +37,7 @@ func appendTarget(b []byte, rest string, n *messages.Notice) []byte {
 			i++
 		default:
 			if value, known := x.escape(rest[i+1]); known {
-				b = append(b, url.QueryEscape(value)...)
+				b = append(b, escapeValue(value, strings.Contains(rest[:i], "?"))...)
 				i++
 			} else {
 				b = append(b, c)
@@ -45,6 +45,19 @@ func appendTarget(b []byte, rest string, n *messages.Notice) []byte {
 		}
 	}
 	return b
+}
+
+// escapeValue keeps a handset's words in their place. In a path, a word of dots would lead to another
+// resource even if it were percent-encoded, so it gets a tilde before it.
+func escapeValue(value string, inQuery bool) string {
+	escaped := url.QueryEscape(value)
+	switch {
+	case inQuery:
+		return escaped
+	case value == "." || value == "..":
+		return "~" + value
+	}
+	return strings.ReplaceAll(escaped, "+", "%20")
 }
 
 // encodedRune is the length of the percent-encoded character of several bytes that s begins with, or 0.

@@ -1,6 +1,10 @@
 package receiptreturn
 
 import (
+	"bytes"
+	"net/url"
+	"path"
+	"strings"
 	"testing"
 	"time"
 
@@ -22,9 +26,9 @@ func TestDLRURLEscapes(t *testing.T) {
 		"?d=%d&p=%p&P=%P":           "/?d=1&p=%2B99900000101&P=A%26B",
 		"/%F/%i/%n#fragment":        "/a%2F1/north/app",
 		"/%I":                       "/00000000-0000-0000-0000-000000000007",
-		"/%t/%T":                    "/2027-01-02+03%3A04%3A05/1798859045",
-		"/%k/%s/%r":                 "/id%3A1/stat%3ADELIVRD/err%3A0+x",
-		"/%a":                       "/id%3A1+stat%3ADELIVRD+err%3A0+x",
+		"/?%t/%T":                   "/?2027-01-02+03%3A04%3A05/1798859045",
+		"/%k/%s/%r":                 "/id%3A1/stat%3ADELIVRD/err%3A0%20x",
+		"/?%a":                      "/?id%3A1+stat%3ADELIVRD+err%3A0+x",
 		"/caf%C3%A9%20%d0%b6/%d%%%": "/caf%C3%A9%20%d0%b6/1%%",
 		"/%x%N é":                   "/%x%N%20%C3%A9",
 	} {
@@ -34,7 +38,7 @@ func TestDLRURLEscapes(t *testing.T) {
 	}
 
 	n.Occasion, n.Event.Reason, n.Event.Code = messages.OnRejected, messages.Refused, "0x0000000b"
-	if got := string(appendTarget(nil, "/%d/%A", n)); got != "/16/NACK%2F0x0000000b%2FInvalid+Dest+Addr" {
+	if got := string(appendTarget(nil, "/%d/%A", n)); got != "/16/NACK%2F0x0000000b%2FInvalid%20Dest%20Addr" {
 		t.Errorf("a refusal: %q", got)
 	}
 	if n.Occasion = messages.OnExpired; string(appendTarget(nil, "/%d", n)) != "/34" {
@@ -53,6 +57,20 @@ func TestGetURLEscapes(t *testing.T) {
 	if got := string(appendTarget(nil, "/%p/%P/%k/%s/%r/%c/%C/%O/%m/%d", n)); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
+}
+
+func FuzzAHandsetsWordsStayInTheirPlace(f *testing.F) {
+	f.Add("/caf%C3%A9%%%", ".. ../admin?x=1#y")
+	f.Fuzz(func(t *testing.T, template, words string) {
+		n := &messages.Notice{Via: messages.ViaGetURL, Content: new(messages.Content), Event: messages.Event{Type: messages.InboundEvent, Text: words}}
+		if got := appendTarget(nil, template, n); bytes.ContainsFunc(got, func(r rune) bool { return r <= ' ' || r > '~' }) {
+			t.Fatalf("%q cannot stand in a request line", got)
+		}
+		u, err := url.ParseRequestURI(string(appendTarget(nil, "/sms/%k/end?text=%b", n)))
+		if err != nil || u.Query().Get("text") != words || len(u.Query()) != 1 || !strings.HasPrefix(path.Clean(u.EscapedPath()), "/sms/") {
+			t.Fatalf("%q gave %v, %v", words, u, err)
+		}
+	})
 }
 
 func TestRepliesAreReadAsText(t *testing.T) {

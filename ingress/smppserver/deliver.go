@@ -3,7 +3,6 @@ package smppserver
 import (
 	"encoding/binary"
 	"math"
-	"slices"
 
 	"github.com/linxGnu/gosmpp/data"
 
@@ -37,13 +36,14 @@ func (d dialect) receipt(n *messages.Notice) smpp.DeliveryReceipt {
 // inbound gives the content of each deliver_sm that a handset's message needs.
 func (d dialect) inbound(n *messages.Notice) []messages.Content {
 	c := *n.Content
+	if c.Piece.Valid() && !text.HasConcat(c.UDH) && (d.legacy || len(c.TLVs) == 0) { // numbered by SAR, or by an HTTP provider
+		c.UDH = text.WithConcat8(c.UDH, c.Piece.Ref, c.Piece.Of, c.Piece.Index)
+	}
 	if whole := smpp.WriteAs(c, d.charset); !d.legacy && len(whole.UDH)+len(whole.Data) <= math.MaxUint16 {
 		return []messages.Content{whole}
 	}
 	c.Data = c.Data[:min(len(c.Data), maxSplit)]
-	if c.Payload, c.TLVs = false, nil; c.Piece.Valid() && !text.HasConcat(c.UDH) {
-		c.UDH = withConcat(c.UDH, c.Piece)
-	}
+	c.Payload, c.TLVs = false, nil
 	if whole := smpp.WriteAs(c, d.charset); len(whole.UDH)+len(whole.Data) <= maxLegacyUserData {
 		return []messages.Content{whole}
 	}
@@ -66,13 +66,6 @@ func (d dialect) split(c messages.Content, ref uint16) (parts []messages.Content
 		parts = append(parts, smpp.WriteAs(c, d.charset))
 	}
 	return parts
-}
-
-// withConcat says in the header what SAR parameters said (3GPP TS 23.040 section 9.2.3.24.1).
-func withConcat(udh []byte, p messages.Piece) []byte {
-	udh = slices.Concat([]byte{0}, udh[min(len(udh), 1):], []byte{0x00, 3, byte(p.Ref), p.Of, p.Index})
-	udh[0] = byte(len(udh) - 1)
-	return udh
 }
 
 // fitted cuts an HTTP provider's address to what the field holds.

@@ -2,8 +2,10 @@ package smpp
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/linxGnu/gosmpp/data"
+	"golang.org/x/text/encoding/charmap"
 
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/messages/text"
@@ -32,8 +34,24 @@ func ParseInbound(p PDU, charset text.Charset) (messages.Inbound, error) {
 	}
 	c.Piece = pieceOf(&c)
 	ReadAs(&c, charset) // before the header is mended, since its size gives the fill bits
+	readOctets(&c)
 	c.UDH, c.Data = text.Mend(c.UDH), withoutTerminator(c.Alphabet, c.Data)
 	return messages.Inbound{From: l.from.lenient(), To: l.to.lenient(), Content: c}, nil
+}
+
+// otherCharsets are the one-octet codings of section 5.2.19 that no Alphabet stands for.
+var otherCharsets = map[byte]*charmap.Charmap{6: charmap.ISO8859_5, 7: charmap.ISO8859_8}
+
+// readOctets saves text that would otherwise come out as hexadecimal, or as replacement characters.
+func readOctets(c *messages.Content) {
+	if charset := otherCharsets[c.DataCoding]; charset != nil {
+		decoded, _ := charset.NewDecoder().Bytes(c.Data) // what it cannot read, it replaces
+		c.Alphabet, c.DataCoding, c.Data = text.UCS2, text.UCS2.DataCoding(), text.EncodeUCS2(string(decoded))
+	}
+	// GSM has no eighth bit, so this carrier's default alphabet is Latin-1.
+	if c.Alphabet == text.GSM && c.DataCoding == 0 && slices.ContainsFunc(c.Data, func(b byte) bool { return b > 0x7F }) {
+		c.Alphabet = text.Latin1
+	}
 }
 
 func (a rawAddress) lenient() messages.Address {

@@ -47,6 +47,8 @@ func TestReceiptDialects(t *testing.T) {
 		{"other fields", plain("id:A stat:DELIVRD imsi:999 network id:5 err:3"), "A", "delivered", "3"},
 		{"text like a field", plain("id:A stat:FAILED Text:secret stat:DELIVRD err:9 id:B"), "A", "failed", ""},
 		{"text not last", plain("id:A text:secret stat:DELIVRD stat:UNDELIV err:9"), "A", "failed", "9"},
+		{"text that contradicts the count", plain("id:A dlvrd:001 text:Payment status: failed"), "A", "delivered", ""},
+		{"text that claims delivery", plain("id:A dlvrd:000 text:Order status: delivered"), "A", "unknown", ""},
 		{"text run on", plain("id:A stat:DELIVRD err:000text:secret"), "A", "delivered", "000"},
 		{"counts only", plain("id:A sub:1 dlvrd:1"), "A", "delivered", ""},
 		{"no state", plain("id:A sub:1 dlvrd:000"), "A", "unknown", ""},
@@ -172,5 +174,14 @@ func BenchmarkWriteReceipt(b *testing.B) {
 	for b.Loop() {
 		r := ReceiptFor(n)
 		r.Append(room[:0])
+	}
+}
+
+func TestInboundTextInOneOctetCharsets(t *testing.T) {
+	for want, w := range map[string]wire{"café @": {userData: "caf\xe9 @"}, "Да": {coding: 6, userData: "\xb4\xd0"}, "אב": {coding: 7, userData: "\xe0\xe1"}} {
+		in, err := ParseInbound(request(data.DELIVER_SM, w.body()), text.CharsetGSM)
+		if got := messages.TextOf([]*messages.Content{&in.Content}); got != want || err != nil {
+			t.Errorf("got %q, %v; want %q", got, err, want)
+		}
 	}
 }

@@ -58,6 +58,10 @@ func (f *fields) completeFromTail(tail string) {
 	for l := range labels(tail) {
 		last[l.field] = l.value
 	}
+	// A state that the carrier's own count contradicts is the user's text.
+	if f[dlvrdField] != "" && (f.state() == messages.Delivered) != (stateOfWord(last[statField]) == messages.Delivered) {
+		last[statField] = ""
+	}
 	for i := range f {
 		f[i] = cmp.Or(f[i], last[i])
 	}

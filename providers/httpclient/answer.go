@@ -3,6 +3,7 @@ package httpclient
 import (
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 
 	"github.com/baton/baton/providers"
@@ -78,11 +79,16 @@ func (s Source) compile(key string, found *problems) func(*response) []string {
 	return func(*response) []string { return nil }
 }
 
-// judge goes by the provider's codes, and without any by the status. One refused part refuses the whole text.
+// judge goes by the provider's codes, and without any by the status. One refused part refuses the whole text;
+// if others were taken and the text is to go again, that is a repeat, and must be counted as one.
 func (r *reader) judge(answer *response) verdict {
 	byStatus, codes := r.outcomeOfStatus(answer.status), words(r.codes(answer), maxCode)
 	for _, code := range codes {
 		if outcome := r.outcomeOfCode(code, byStatus); outcome != providers.Accepted {
+			taken := func(other string) bool { return r.outcomeOfCode(other, byStatus) == providers.Accepted }
+			if outcome != providers.Reject && slices.ContainsFunc(codes, taken) {
+				outcome = providers.InDoubt
+			}
 			return verdict{outcome: outcome, code: code}
 		}
 	}

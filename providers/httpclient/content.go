@@ -78,8 +78,11 @@ func (p *Provider) wholeText(pieces []*messages.Content) []messages.Content {
 func (p *Provider) follows(c *messages.Content) bool { return p.asText(c) && c.Piece.Index > 1 }
 
 func (p *Provider) cutData(c *messages.Content, ref uint16) (parts []messages.Content) {
-	if c.Verbatim || !p.blueprint.uses[phUDH] {
-		return []messages.Content{*c}
+	if whole := *c; c.Piece.Valid() || !p.blueprint.uses[phUDH] {
+		if c.Piece.Valid() && !text.HasConcat(c.UDH) { // SAR parameters do not travel over HTTP
+			whole.UDH = text.WithConcat8(c.UDH, c.Piece.Ref, c.Piece.Of, c.Piece.Index)
+		}
+		return []messages.Content{whole}
 	}
 	for _, segment := range text.Split(c.Alphabet, c.UDH, c.Data, ref) {
 		part := *c

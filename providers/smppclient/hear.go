@@ -60,7 +60,7 @@ func reportWithRoomFor(pdus []smpp.PDU) (r providers.Report) {
 
 func (s *session) onAnswer(p smpp.PDU, r *providers.Report) {
 	if token, found := s.window.settle(p.Seq); found {
-		r.Results = append(r.Results, s.learnFrom(p.Status, s.config.result(token, p)))
+		r.Results = append(r.Results, s.learnFrom(p.Header, s.config.result(token, p)))
 		return
 	}
 	what := "the carrier answered a submit that is not awaited"
@@ -74,15 +74,22 @@ func (s *session) onAnswer(p smpp.PDU, r *providers.Report) {
 }
 
 // learnFrom heeds the refusals that are about the bind rather than the message.
-func (s *session) learnFrom(status smpp.Status, result providers.Result) providers.Result {
-	switch status {
-	case data.ESME_RINVBNDSTS:
-		s.forgotten = true
-	case data.ESME_RINVCMDLEN, data.ESME_RINVOPTPARSTREAM: // ours are well formed, so it cannot read any
-		if s.tlvs == tlvsTried || s.tlvs == tlvsRefused {
-			s.tlvs, result.Outcome = tlvsRefused, providers.Retry
-			s.provider.noteVersion33()
-		}
+func (s *session) learnFrom(h smpp.Header, result providers.Result) providers.Result {
+	trial := s.tlvs == tlvsTried && h.Seq == s.trial
+	unreadable := h.Status == data.ESME_RINVCMDLEN || h.Status == data.ESME_RINVOPTPARSTREAM
+	switch {
+	case trial && unreadable: // ours are well formed, so it cannot read any
+		s.tlvs = tlvsRefused
+		s.provider.noteVersion33()
+	case trial && result.Outcome == providers.Accepted:
+		s.tlvs = tlvsTaken
+	case trial:
+		s.tlvs = tlvsUnsure
+	}
+	s.forgotten = s.forgotten || h.Status == data.ESME_RINVBNDSTS
+	_, chosen := s.config.Policy[uint32(h.Status)]
+	if !chosen && (h.Status == data.ESME_RINVBNDSTS || unreadable && (s.tlvs == tlvsTried || s.tlvs == tlvsRefused)) {
+		result.Outcome = providers.Retry
 	}
 	return result
 }

@@ -149,9 +149,18 @@ func TestABindThatTheCarrierHasForgottenIsReplaced(t *testing.T) {
 	g, p := script(t, Config{}, "")
 	g.send(1)
 	p.write(frame(data.SUBMIT_SM_RESP, data.ESME_RINVBNDSTS, p.expect(data.SUBMIT_SM, 0), ""))
-	g.want(t, result{Token: 1, Outcome: providers.Delegate, Code: "0x00000004"})
+	g.want(t, result{Token: 1, Outcome: providers.Retry, Code: "0x00000004"})
 	if err := receive(t, g.ended); !errors.Is(err, errForgotten) {
 		t.Errorf("ended with %v", err)
+	}
+}
+
+func TestAPeerThatHasTakenTLVsIsNotTakenForOld(t *testing.T) {
+	s := &session{provider: New(Config{Address: "smsc.example:2775"}), config: new(Config), tlvs: tlvsTried, trial: 1}
+	s.learnFrom(smpp.Header{Seq: 1}, result{Outcome: providers.Accepted})
+	got := s.learnFrom(smpp.Header{Seq: 2, Status: data.ESME_RINVOPTPARSTREAM}, result{Outcome: providers.Delegate})
+	if s.tlvs != tlvsTaken || got.Outcome != providers.Delegate {
+		t.Errorf("support %d, outcome %d", s.tlvs, got.Outcome)
 	}
 }
 

@@ -36,7 +36,8 @@ type session struct {
 	window     window
 	deliveries map[providers.Ticket]smpp.Header // reported, and not yet acknowledged
 	tlvs       tlvSupport
-	forgotten  bool // the carrier says that we are not bound
+	trial      smpp.Sequence // the submit whose answer will settle tlvsTried
+	forgotten  bool          // the carrier says that we are not bound
 	leaving    bool
 }
 
@@ -68,15 +69,26 @@ func (s *session) submit(part *providers.Submission) {
 	if s.leaving {
 		return
 	}
-	if s.tlvs == tlvsRefused {
+	seq := s.conn.NextSeq()
+	if s.tlvs == tlvsRefused && !numberedBySAR(m.Content.TLVs) {
 		m.Content.TLVs = nil
 	} else if s.tlvs == tlvsUnsure && (m.Content.Payload || len(m.Content.TLVs) > 0) {
-		s.tlvs = tlvsTried
+		s.tlvs, s.trial = tlvsTried, seq
 	}
 	var room [320]byte
-	seq := s.conn.NextSeq()
 	s.window.submits[seq] = submit{part.Token, time.Now()}
 	s.conn.Send(smpp.Header{Command: data.SUBMIT_SM, Seq: seq}, m.Append(room[:0]))
+}
+
+// numberedBySAR finds a part that was cut before the peer was known to be old. Without its TLVs it would
+// reach the handset as a fragment; with them it is refused, and cut again.
+func numberedBySAR(tlvs []byte) bool {
+	for tag := range smpp.TLVs(tlvs) {
+		if tag == data.OPT_PAR_SAR_MSG_REF_NUM {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *session) acknowledge(tickets []providers.Ticket) {

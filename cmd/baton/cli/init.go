@@ -30,8 +30,8 @@ func newInit() *cobra.Command {
 		Use:   "init",
 		Short: "Write a short configuration file with fresh secrets",
 		Long: `Write a short, commented configuration file with fresh secrets, readable by its
-owner alone. As written it sends to baton smsc, or with --provider to Twilio or
-Vonage. An existing file is never replaced.`,
+owner alone. As written it sends to baton smsc, or with --provider to an SMPP
+carrier, Twilio or Vonage. An existing file is never replaced.`,
 		Example: `  baton init
   baton init --simulator
   baton init --provider twilio
@@ -40,13 +40,13 @@ Vonage. An existing file is never replaced.`,
 	path := configFlag(cmd)
 	host := cmd.Flags().String("host", loopback, "the `address` that the listeners bind to; 0.0.0.0 is all")
 	simulated := cmd.Flags().Bool("simulator", false, "send to a carrier simulated inside the gateway")
-	provider := cmd.Flags().String("provider", "smpp", "the `kind` of provider to send to: smpp, twilio or vonage")
+	provider := cmd.Flags().String("provider", "", "the `kind` of provider to send to: smpp, twilio or vonage")
 	cmd.MarkFlagsMutuallyExclusive("simulator", "provider")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		s := newStarter(*host, *simulated)
 		if s.preset = presets[*provider]; s.preset != nil {
 			s.Provider, s.webhookSecret = *provider, rand.Text()
-		} else if *provider != "smpp" {
+		} else if *provider != "" {
 			return fmt.Errorf("--provider must be smpp, twilio or vonage, not %q", *provider)
 		}
 		return s.write(*path, cmd.OutOrStdout())

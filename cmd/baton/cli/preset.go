@@ -14,9 +14,11 @@ var (
 	twilioFile string
 	//go:embed presets/vonage.yaml
 	vonageFile string
+	//go:embed presets/smpp.yaml
+	smppFile string
 )
 
-// preset is the providers and routes of a first configuration that sends to an HTTP API.
+// preset is the providers and routes of a first configuration that sends to a real carrier.
 type preset struct {
 	file      string
 	variables string // what the file reads from the environment, a line each
@@ -25,6 +27,7 @@ type preset struct {
 }
 
 var presets = map[string]*preset{
+	"smpp": {file: smppFile},
 	"twilio": {
 		file: twilioFile,
 		variables: "  TWILIO_ACCOUNT_SID  the account's SID, from Twilio's console\n" +
@@ -44,7 +47,10 @@ func (p *preset) text(secret string) string {
 }
 
 func (p *preset) printSteps(out io.Writer, name, secret string) {
-	fmt.Fprintf(out, `
+	if p.variables == "" {
+		fmt.Fprint(out, "\nPut the carrier's address, system_id and password in the file.\n")
+	} else {
+		fmt.Fprintf(out, `
 Set these in the environment:
 
 %s  BATON_PUBLIC_URL    where the provider reaches the HTTP listener, such as https://sms.example.com
@@ -52,8 +58,7 @@ Set these in the environment:
 To take replies, give an account an inbound rule, and set %s to:
 
   $BATON_PUBLIC_URL%s%s/inbound?token=%s%s
-
-Run baton check, and baton serve. Then send a message, with a sender that the provider allows you and a real recipient:
-
 `, p.variables, p.inbound, httpclient.Prefix, name, secret, p.fragment)
+	}
+	fmt.Fprint(out, "\nRun baton check, and baton serve. Then send a message, with a sender that the provider allows you and a real recipient:\n\n")
 }

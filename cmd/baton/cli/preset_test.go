@@ -223,7 +223,7 @@ func TestMessagesOutlastAProvidersOutage(t *testing.T) {
 func TestInitKnowsItsProviders(t *testing.T) {
 	path := configPath(t)
 	run("", "init", "--config", path, "--provider", "other").want(t, 1, "", "must be smpp, twilio or vonage")
-	run("", "init", "--config", path, "--provider", "smpp").want(t, 0, "baton smsc", "")
+	run("", "init", "--config", path, "--provider", "smpp").want(t, 0, "system_id and password", "")
 	run("", "check", "--config", path).want(t, 0, "is valid", "")
 }
 

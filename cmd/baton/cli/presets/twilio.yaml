@@ -5,7 +5,7 @@ providers:
       url: "https://api.twilio.com/2010-04-01/Accounts/${TWILIO_ACCOUNT_SID}/Messages.json"
       basic_auth: {username: "${TWILIO_ACCOUNT_SID}", password: "${TWILIO_AUTH_TOKEN}"}
       form:
-        To: "+{{to_digits}}"
+        To: "{{to}}"          # Twilio wants a plus and a country code; bare digits go as the client gave them
         From: "{{from}}"      # or MessagingServiceSid: "MG..."
         Body: "{{text}}"
         ValidityPeriod: "{{validity}}"
