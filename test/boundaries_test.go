@@ -68,7 +68,7 @@ var allowed = map[string]string{
 	"cmd/baton":        "cmd/baton/cli",
 	"cmd/baton/app":    "actors actors/accounts actors/batcher actors/commitment actors/gate actors/inbound actors/retention actors/routing actors/supervision actors/worker cmd/baton/config echo flock ingress/admin ingress/httpapi ingress/kannel ingress/listener ingress/smppserver messages messages/smpp messages/text persistence persistence/embedded persistence/postgres providers providers/httpclient providers/simulator providers/smppclient zerolog",
 	"cmd/baton/bench":  "cmd/baton/config fasthttp gosmpp json messages messages/smpp messages/text providers/simulator",
-	"cmd/baton/cli":    "cmd/baton/app cmd/baton/bench cmd/baton/config cobra ingress/listener isatty json messages messages/smpp providers/httpclient providers/simulator x/crypto x/term zerolog",
+	"cmd/baton/cli":    "cmd/baton/app cmd/baton/bench cmd/baton/config cobra ingress/listener isatty json messages messages/smpp messages/text providers/httpclient providers/simulator x/crypto x/term zerolog",
 	"cmd/baton/config": "actors/callbackurl actors/inbound gosmpp ingress/kannel messages messages/smpp messages/text providers providers/httpclient providers/smppclient x/crypto x/text yaml",
 
 	"ingress/admin":      "actors actors/supervision echo ingress/listener ingress/schema messages zerolog",

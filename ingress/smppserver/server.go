@@ -1,6 +1,6 @@
 // Package smppserver lets clients bind to the gateway over SMPP 3.4 or 3.3, submit and amend messages,
 // and take receipts and inbound messages.
-// Section numbers are those of SMPP 3.4, issue 1.2.
+// Section numbers are those of the SMPP 3.4 specification, revision 1.2.
 package smppserver
 
 import (

@@ -1,7 +1,7 @@
 // Package smpp reads and writes SMPP 3.4, and holds the one link type that servers and clients share.
 //
 // Commands and statuses are the constants of gosmpp's data package. Bodies are built by appending
-// to the caller's buffer, which can stay on its stack. Section numbers are those of SMPP 3.4, issue 1.2.
+// to the caller's buffer, which can stay on its stack. Section numbers are those of the SMPP 3.4 specification, revision 1.2.
 package smpp
 
 import (

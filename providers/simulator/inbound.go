@@ -21,6 +21,7 @@ type Inbound struct {
 	From, To messages.Address
 	Text     string // goes as GSM if every character fits, and otherwise as UCS-2
 	Split    Split
+	Charset  text.Charset // what the carrier puts in place of GSM
 
 	Shuffle  bool // its parts never come in order
 	Repeat   bool // each part but the last to be sent comes twice
@@ -76,14 +77,14 @@ func (in *Inbound) bodies(reference uint16) (bodies [][]byte, _ error) {
 		return nil, fmt.Errorf("there is no part %d to omit: the text makes %d", in.Omit, len(parts))
 	}
 	for i, part := range parts {
-		m := smpp.ShortMessage{From: in.From, To: in.To, Content: messages.Content{Data: part, Payload: in.Split == Payload}}
+		m := smpp.ShortMessage{From: in.From, To: in.To, Content: messages.Content{Alphabet: alphabet, Data: part, Payload: in.Split == Payload}}
 		if alphabet == text.UCS2 {
 			m.Content.DataCoding = data.UCS2Coding
 		}
 		if len(parts) > 1 {
 			in.Split.mark(&m.Content, reference, byte(i+1), byte(len(parts)))
 		}
-		if i+1 != in.Omit {
+		if m.Content = smpp.WriteAs(m.Content, in.Charset); i+1 != in.Omit {
 			bodies = append(bodies, m.Append(nil))
 		}
 	}

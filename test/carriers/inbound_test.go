@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/baton/baton/messages"
+	"github.com/baton/baton/messages/text"
 	"github.com/baton/baton/providers/simulator"
 	"github.com/baton/baton/test/stage"
 )
@@ -18,9 +19,9 @@ func international(number string) messages.Address {
 	return messages.Address{Value: strings.TrimPrefix(number, "+"), TON: 1, NPI: 1}
 }
 
-func sendInbound(t *testing.T, c stage.Carrier, in simulator.Inbound, text string) {
+func sendInbound(t *testing.T, c stage.Carrier, in simulator.Inbound, words string) {
 	t.Helper()
-	in.From, in.To, in.Text = international(recipient(1)), international(ourNumber), text
+	in.From, in.To, in.Text = international(recipient(1)), international(ourNumber), words
 	stage.Check(t, c.SendInbound(in))
 }
 
@@ -36,8 +37,8 @@ func TestInboundTextsArriveWholeAndOnce(t *testing.T) {
 		g := stage.StartGateway(t, c.Addr(), listening)
 		c.Until(func(n counters) bool { return n.Bound == 2 })
 		awaited := map[string]bool{stage.Plain: true, stage.Unicode: true, stage.Long: true, stage.LongUnicode: true, "@ 5€ [ä]": true}
-		for text := range awaited {
-			sendInbound(t, c, in, text)
+		for words := range awaited {
+			sendInbound(t, c, in, words)
 		}
 		c.Settled()
 		for _, e := range g.Events(len(awaited)) {
@@ -45,6 +46,21 @@ func TestInboundTextsArriveWholeAndOnce(t *testing.T) {
 				t.Errorf("got %+v", e)
 			}
 			delete(awaited, e.Text)
+		}
+	})
+}
+
+func TestInboundTextsInTheCarriersAlphabet(t *testing.T) {
+	each(t, map[string]string{"packed": "gsm_packed", "latin1": "latin1", "ascii": "ascii"}, func(t *testing.T, name string) {
+		c, s := stage.StartCarrier(t, options{}), listening
+		s.Link += ", charset: " + name
+		g := stage.StartGateway(t, c.Addr(), s)
+		charset, _ := text.ParseCharset(name)
+		for i, words := range []string{"user_1@", "café [5]", stage.Long} {
+			sendInbound(t, c, simulator.Inbound{Charset: charset}, words)
+			if e := g.Events(i + 1)[i]; e.Text != words {
+				t.Errorf("got %q, want %q", e.Text, words)
+			}
 		}
 	})
 }

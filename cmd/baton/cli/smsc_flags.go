@@ -15,6 +15,7 @@ import (
 
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/messages/smpp"
+	"github.com/baton/baton/messages/text"
 	"github.com/baton/baton/providers/simulator"
 )
 
@@ -101,6 +102,13 @@ func (s *smscSettings) declareInbound(flags *pflag.FlagSet) {
 	flags.StringVar(&s.from, "inbound-from", "+99900000101", "the handset's `number`")
 	flags.StringVar(&s.to, "inbound-to", "+99900000100", "the `number` that it writes to")
 	choiceFlag(flags, &s.inbound.Split, "inbound-split", "`how` a long text travels, by default the first of", simulator.Splits...)
+	flags.Func("inbound-charset", "its default `alphabet`: gsm, gsm_packed, latin1 or ascii", func(name string) error {
+		var known bool
+		if s.inbound.Charset, known = text.ParseCharset(name); !known {
+			return errors.New("must be gsm, gsm_packed, latin1 or ascii")
+		}
+		return nil
+	})
 	flags.BoolVar(&s.inbound.Shuffle, "inbound-shuffle", false, "send its parts out of order")
 	flags.BoolVar(&s.inbound.Repeat, "inbound-repeat", false, "send all but one of its parts twice")
 	flags.BoolVar(&s.inbound.Straggle, "inbound-straggler", false, "send the last of its parts again a second later")
