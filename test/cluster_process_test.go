@@ -71,7 +71,7 @@ func TestAFrozenNodeSendsNothingWhenItWakes(t *testing.T) {
 	equal(t, "routed", frozen.cluster().Backlog["routed"], 2*window)
 
 	// Its window opens while it sleeps, with as many again waiting in its worker.
-	frozen.signal(syscall.SIGSTOP)
+	frozen.freeze()
 	c.always(simulator.Verdict{})
 	for _, s := range inFlight {
 		c.Answer(s, simulator.Verdict{NoReceipt: true})

@@ -110,6 +110,12 @@ func (p *process) signal(s syscall.Signal) {
 	}
 }
 
+// freeze returns once the process has stopped, which a signal does not wait for.
+func (p *process) freeze() {
+	p.signal(syscall.SIGSTOP)
+	must(syscall.Wait4(p.cmd.Process.Pid, nil, syscall.WUNTRACED, nil))
+}
+
 func (p *process) end(s syscall.Signal) (status int) {
 	p.signal(s)
 	_ = p.cmd.Wait()

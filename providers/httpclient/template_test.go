@@ -13,7 +13,7 @@ import (
 // FuzzTemplate puts one source in every place. Whatever the checks let through must make a request
 // for the configured host, with a JSON body that is valid, whatever the text.
 func FuzzTemplate(f *testing.F) {
-	for _, source := range []string{`{"a":"{{text}}","b":{{validity}}}`, `"\{{text}}"`, `"\u00{{text}}"`, "/{{ to }}?a={{text}}", "{{", "{{{to}}}", ".{{text}}", "@{{text}}", "/%{{text}}"} {
+	for _, source := range []string{`{"a":"{{text}}","b":{{validity}}}`, `"\{{text}}"`, `"\u00{{text}}"`, "/{{ to }}?a={{text}}", "{{", "{{{to}}}", ".{{text}}", "@{{text}}", "/%{{text}}", ":"} {
 		f.Add(source, "\"}\r\n@other/../?#%")
 	}
 	f.Fuzz(func(t *testing.T, source, words string) {
@@ -30,7 +30,7 @@ func FuzzTemplate(f *testing.F) {
 			r, err := p.blueprint.request(t.Context(), &v)
 			if errors.Is(err, errDotSegment) {
 				continue
-			} else if err != nil || r.URL.Host != p.blueprint.origin.Host || r.URL.Fragment != "" {
+			} else if err != nil || r.URL.Hostname() != p.blueprint.origin.Hostname() || r.URL.Port() != p.blueprint.origin.Port() || r.URL.Fragment != "" {
 				t.Fatalf("%+v made %v, %v", c, r, err)
 			}
 			if body, _ := io.ReadAll(r.Body); c.JSON != "" && !json.Valid(body) {
