@@ -221,15 +221,20 @@ func TestSilentClientIsAskedAndThenClosed(t *testing.T) {
 	c.awaitClose()
 }
 
-func TestClientThatStallsIsClosed(t *testing.T) {
+func TestClientThatStallsInsideAPDUIsClosed(t *testing.T) {
 	g := start(t, func(s *settings) { s.smpp.ResponseTimeout = 200 * time.Millisecond })
-	good, halfway, deaf := g.bind(data.BIND_TRANSMITTER), g.bind(data.BIND_TRANSMITTER), g.bind(data.BIND_TRANSMITTER)
+	good, halfway := g.bind(data.BIND_TRANSMITTER), g.bind(data.BIND_TRANSMITTER)
 	halfway.write(halfway.requests(1, data.SUBMIT_SM, shortMessage())[:20])
 	halfway.awaitClose()
+	good.send(shortMessage())
+}
 
-	equal(t, "shrinking the buffer", deaf.socket.SetReadBuffer(1024), nil)
+// No time-out is in reach here: a full TCP window can hold back half a PDU, which would end the link for another reason.
+func TestClientThatDoesNotReadIsClosed(t *testing.T) {
+	g := start(t, func(s *settings) { s.smpp.ResponseTimeout = time.Hour })
+	good, deaf := g.bind(data.BIND_TRANSMITTER), g.bind(data.BIND_TRANSMITTER)
 	questions := deaf.requests(10_000, data.ENQUIRE_LINK, nil)
-	for range 200 {
+	for range 1000 {
 		if _, err := deaf.socket.Write(questions); err != nil {
 			break
 		}
