@@ -28,6 +28,11 @@ require (
 )
 
 require (
+	github.com/expr-lang/expr v1.18.1 // indirect
+	github.com/nyaruka/phonenumbers v1.8.1 // indirect
+)
+
+require (
 	github.com/DataDog/zstd v1.5.7 // indirect
 	github.com/RaduBerinde/axisds v0.1.0 // indirect
 	github.com/RaduBerinde/btreemap v0.0.0-20250419174037-3d62b7205d54 // indirect

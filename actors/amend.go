@@ -90,17 +90,17 @@ func (g *Gateway) amend(ctx context.Context, id messages.SourceID, step func(*co
 		if refusal := step(&d); refusal != nil {
 			return refusal
 		}
-		if applied, err := g.commit(ctx, d.Unit()); applied || err != nil {
+		if applied, err := g.commit(ctx, persistence.ByClient, d.Unit()); applied || err != nil {
 			return err
 		}
 	}
 	return errTooLate
 }
 
-func (g *Gateway) commit(ctx context.Context, unit persistence.Unit) (applied bool, _ error) {
+func (g *Gateway) commit(ctx context.Context, by persistence.Author, unit persistence.Unit) (applied bool, _ error) {
 	done := make(chan journal.Result, 1)
 	g.journal.Write(&journal.Write{
-		Author: persistence.ByClient, Units: []persistence.Unit{unit}, Admission: true, Done: func(r journal.Result) { done <- r },
+		Author: by, Units: []persistence.Unit{unit}, Admission: true, Done: func(r journal.Result) { done <- r },
 	})
 	select {
 	case r := <-done:

@@ -15,6 +15,15 @@ type AccountName string
 // ProviderName names a carrier connection.
 type ProviderName string
 
+// LaneName names a class of traffic with rules of its own.
+type LaneName string
+
+// DefaultLane always exists.
+const DefaultLane LaneName = "default"
+
+// Country is an ISO 3166-1 alpha-2 code in capitals. It is empty for a number that belongs to none.
+type Country string
+
 // NodeName names one gateway process among those that share a store.
 type NodeName string
 

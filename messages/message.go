@@ -14,6 +14,14 @@ type Message struct {
 	ConcatRef uint16 // kept, so that a part sent again still joins the others
 	ExpiresAt Instant
 
+	Country  Country // the recipient's
+	Price    Money   // of one part, to the account
+	Cost     Money   // of one part, at Provider
+	Charged  Money   // taken from a prepaid account; it stays when Refunded
+	Refunded bool
+
+	SupersededBy SourceID
+
 	State   State
 	Reason  Reason
 	Code    string // the carrier's error, from a refusal or a receipt
@@ -46,8 +54,13 @@ type Route struct {
 // Strategy says how one provider of a route is chosen.
 type Strategy string
 
-// Failover takes the first provider that is up.
-const Failover Strategy = "failover"
+// The strategies. Each puts a message's providers in order at admission; the first of them that is up takes it.
+const (
+	Failover Strategy = "failover"
+	Weighted Strategy = "weighted"
+	Cheapest Strategy = "cheapest"
+	Best     Strategy = "best"
+)
 
 // Tries counts the setbacks that the retry policy limits or backs off on.
 type Tries struct {

@@ -65,6 +65,14 @@ func (m *Message) fields(c *codec) {
 	if c.reading || m.Leader != (SourceID{}) {
 		array(c, 28, m.Leader[:])
 	}
+	str(c, 29, &m.Country)
+	number(c, 30, &m.Price)
+	number(c, 31, &m.Cost)
+	number(c, 32, &m.Charged)
+	flag(c, 33, &m.Refunded)
+	if c.reading || m.SupersededBy != (SourceID{}) {
+		array(c, 34, m.SupersededBy[:])
+	}
 }
 
 // AppendRecord appends the request as it is stored. Equal requests give equal bytes.
@@ -88,6 +96,9 @@ func (r *Request) fields(c *codec) {
 	number(c, 11, &r.Validity)
 	str(c, 12, &r.Label)
 	number(c, 13, &r.IDFormat)
+	str(c, 14, &r.Lane)
+	flag(c, 15, &r.Ranked)
+	str(c, 16, &r.ReplaceKey)
 }
 
 func (a *Address) fields(c *codec) {

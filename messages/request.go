@@ -16,9 +16,14 @@ type Request struct {
 	Reference string
 	Label     string // Kannel's smsc, for routes to match
 	IDFormat  IDFormat
+	Lane      LaneName // empty lets the gate choose
 	Priority  Priority
+	Ranked    bool          // the client chose Priority, so the lane's does not apply
 	SendAt    Instant       // zero is at once
 	Validity  time.Duration // from SendAt or admission; zero is the default
+
+	// ReplaceKey makes it supersede the account's last message to this recipient with the same key.
+	ReplaceKey string
 }
 
 // IDFormat is how a client wants its ids. The numbers are stored.
@@ -73,6 +78,34 @@ func (c *Content) Parts() int {
 		return 1
 	}
 	return text.Count(c.Alphabet, c.UDH, c.Data)
+}
+
+// Type is the kind of content, as lanes and routes tell them apart.
+type Type string
+
+// The types.
+const (
+	GSM     Type = "gsm"
+	Unicode Type = "unicode"
+	Binary  Type = "binary"
+	Flash   Type = "flash"
+)
+
+// Types lists them all.
+var Types = []Type{GSM, Unicode, Binary, Flash}
+
+// Type puts class 0 before the alphabet, but for binary content (3GPP TS 23.038 section 4).
+func (c *Content) Type() Type {
+	hasClass := c.DataCoding&0xF0 == 0xF0 || c.DataCoding&0x90 == 0x10
+	switch {
+	case c.Alphabet == text.Binary:
+		return Binary
+	case hasClass && c.DataCoding&3 == 0:
+		return Flash
+	case c.Alphabet == text.UCS2:
+		return Unicode
+	}
+	return GSM
 }
 
 // Return says how a client wants to hear of its message, beside the account's event stream.

@@ -21,8 +21,11 @@ type Unit struct {
 	Events      []*messages.Event  // appended to their accounts' streams
 	Notices     []*messages.Notice // added; one whose Event.ID is among Events is stored with that event's cursor
 	Settled     []*messages.Notice // removed; precondition: each is still in its place
-	Claims      []Claim            // precondition: no claim on the key expires after the commit's time
-	Adjustments []Adjustment       // precondition: the counter stays at or above zero, taking units in order
+	Claims      []Claim            // precondition: no claim on the key expires after the commit's time, but the one it Replaces
+	Adjustments []Adjustment       // precondition: each can Apply, taking units in order
+	Puts        []Row              // written; of two with one key, the later stands
+	Bills       []byte             // billing records, each of which says where it ends; see Batch.Rows
+	Actions     []Action           // for the ledger alone: a store ignores them
 }
 
 // Change writes a message. A store indexes it by Place, Deadline and CarrierKeys,
@@ -37,9 +40,10 @@ type ClaimKey string
 
 // Claim takes a key until it expires. Its value is not empty.
 type Claim struct {
-	Key     ClaimKey
-	Value   []byte
-	Expires messages.Instant
+	Key      ClaimKey
+	Value    []byte
+	Expires  messages.Instant
+	Replaces []byte // if set, a claim with this value gives way
 }
 
 // CounterName names a durable counter.
@@ -49,6 +53,22 @@ type CounterName string
 type Adjustment struct {
 	Counter CounterName
 	By      int64
+	Floor   int64 // a negative By may not take the counter below it
+
+	// Ceiling, unless zero, lowers the counter to it first. That makes a counter a token bucket: its value is
+	// minus the time at which the bucket is full again. A store may apply a batch's lowest one before all its units.
+	Ceiling int64
+
+	// Expires, unless zero, lets Trim remove the counter after that time. The latest one stands.
+	Expires messages.Instant
+}
+
+// Apply returns the counter's next value, and whether the precondition holds.
+func (a *Adjustment) Apply(value int64) (next int64, ok bool) {
+	if a.Ceiling != 0 {
+		value = min(value, a.Ceiling)
+	}
+	return value + a.By, a.By >= 0 || value+a.By >= a.Floor
 }
 
 // Outcome is what a commit did.

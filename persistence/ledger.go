@@ -46,6 +46,7 @@ const (
 	ByBatcher       Author = 2
 	ByReceiptReturn Author = 3
 	ByClient        Author = 4
+	ByOperator      Author = 5
 )
 
 // AppendEntry records one message's transition: the index of its unit as a varint, the author, the id,

@@ -22,13 +22,13 @@ const (
 // New makes the actor that serves the admin API on l, which must be a listener.Socket, and is the caller's to close.
 // With an empty token it refuses everything but the health probes and any more routes.
 func New(g *actors.Gateway, l net.Listener, token string, log zerolog.Logger, more ...func(*echo.Echo)) *supervision.Ref {
-	a, e, operator := api{g, log}, listener.NewRouter(g.Problems, log), listener.Bearer(token)
-	e.GET("/admin/actors", a.tree, operator)
-	e.POST("/admin/actors/restart", a.restart, operator)
-	e.GET("/admin/messages/:id", a.message, operator)
-	e.GET("/admin/cluster", a.cluster, operator)
-	e.GET("/admin/receipts/unmatched", a.unmatched, operator)
-	e.GET("/admin/inbound/unclaimed", a.unclaimed, operator)
+	a, e, guard := api{g, log}, listener.NewRouter(g.Problems, log), listener.Bearer(token)
+	e.GET("/admin/actors", a.tree, guard)
+	e.POST("/admin/actors/restart", a.restart, guard)
+	e.GET("/admin/messages/:id", a.message, guard)
+	e.GET("/admin/cluster", a.cluster, guard)
+	e.GET("/admin/receipts/unmatched", a.unmatched, guard)
+	e.GET("/admin/inbound/unclaimed", a.unclaimed, guard)
 	for _, add := range more {
 		add(e)
 	}
@@ -41,6 +41,9 @@ type api struct {
 	gateway *actors.Gateway
 	log     zerolog.Logger
 }
+
+// operator names the token that a request came with.
+func operator(echo.Context) actors.Operator { return "admin" }
 
 func (a api) tree(c echo.Context) error {
 	return listener.WriteJSON(c, http.StatusOK, new(a.gateway.Tree()))

@@ -55,11 +55,20 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(misused)
-	root.AddCommand(newDemo(), newInit(), newCheck(), newServe(), newHealth(), newSMSC(), newBench(), newHashPassword(), newVersion())
-	for _, cmd := range root.Commands() {
-		cmd.Args, cmd.Flags().SortFlags = noArguments, false
-	}
+	root.AddCommand(newDemo(), newInit(), newCheck(), newServe(), newHealth())
+	root.AddCommand(newSMSC(), newBench(), newHashPassword(), newVersion())
+	tidy(root)
 	return root
+}
+
+// tidy keeps the flags in the order that they were declared, and refuses arguments where none are declared.
+func tidy(parent *cobra.Command) {
+	for _, cmd := range parent.Commands() {
+		if cmd.Flags().SortFlags = false; cmd.Args == nil {
+			cmd.Args = noArguments
+		}
+		tidy(cmd)
+	}
 }
 
 func misused(cmd *cobra.Command, err error) error {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/baton/baton/messages"
 	"github.com/baton/baton/providers"
 )
 
@@ -23,6 +24,7 @@ var parsers = map[reflect.Type]func(string) (reflect.Value, error){
 	reflect.TypeFor[Listen]():            reflected(parseListen),
 	reflect.TypeFor[netip.Prefix]():      reflected(parseNetwork),
 	reflect.TypeFor[SigningKey]():        reflected(parseSigningKey),
+	reflect.TypeFor[messages.Money]():    reflected(parseMoney),
 	reflect.TypeFor[uint32]():            reflected(parseStatus),
 	reflect.TypeFor[providers.Outcome](): reflected(parseOutcome),
 }
@@ -44,7 +46,7 @@ func setScalar(into reflect.Value, text string, b bounds) error {
 		return errors.New("is empty")
 	case parse != nil:
 		v, err := parse(strings.TrimSpace(text))
-		if err == nil && v.CanInt() && v.IsZero() && !b.zero {
+		if err == nil && v.CanInt() && v.IsZero() && !b.zero && v.Type() != reflect.TypeFor[messages.Money]() {
 			err = errors.New("must be above zero")
 		}
 		into.Set(v)
@@ -82,6 +84,14 @@ func parseNumber(s string, whole bool, b bounds) (float64, error) {
 		return 0, fmt.Errorf("must be a %s, from %.0f to 1e15", what, least)
 	}
 	return 0, fmt.Errorf("must be a %s, from %.0f to %.0f", what, least, most)
+}
+
+func parseMoney(s string) (messages.Money, error) {
+	amount, err := messages.ParseMoney(s)
+	if amount < 0 {
+		err = errors.New("must not be negative")
+	}
+	return amount, err
 }
 
 func parseBool(s string) (bool, error) {
