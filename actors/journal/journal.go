@@ -43,6 +43,9 @@ type Moved struct {
 	Queued   []*messages.Message            // now Pending
 	Released map[messages.AccountName]int64 // no longer Pending or Routed
 	Advanced int                            // messages that became Awaiting or Finished
+
+	Batch   *persistence.Batch // the commit itself, read-only
+	Dropped []int              // its units that were not applied
 }
 
 // Gathered tells the batcher which long messages one commit added pieces to.

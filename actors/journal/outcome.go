@@ -58,7 +58,7 @@ func refusal(units int) Result {
 
 // transfers finds what changed hands in a commit, and gives each new notice its event's cursor.
 func transfers(batch *persistence.Batch, outcome persistence.Outcome) (moved *Moved, gathered Gathered, posted *Posted) {
-	moved, posted = &Moved{Released: map[messages.AccountName]int64{}}, new(Posted)
+	moved, posted = &Moved{Released: map[messages.AccountName]int64{}, Batch: batch, Dropped: outcome.Dropped}, new(Posted)
 	cursors := maps.Clone(outcome.Cursors)
 	for _, u := range batch.Kept(outcome.Dropped) {
 		for _, c := range u.Changes {
