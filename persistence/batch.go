@@ -46,31 +46,6 @@ type Claim struct {
 	Replaces []byte // if set, a claim with this value gives way
 }
 
-// CounterName names a durable counter.
-type CounterName string
-
-// Adjustment adds to a counter.
-type Adjustment struct {
-	Counter CounterName
-	By      int64
-	Floor   int64 // a negative By may not take the counter below it
-
-	// Ceiling, unless zero, lowers the counter to it first. That makes a counter a token bucket: its value is
-	// minus the time at which the bucket is full again. A store may apply a batch's lowest one before all its units.
-	Ceiling int64
-
-	// Expires, unless zero, lets Trim remove the counter after that time. The latest one stands.
-	Expires messages.Instant
-}
-
-// Apply returns the counter's next value, and whether the precondition holds.
-func (a *Adjustment) Apply(value int64) (next int64, ok bool) {
-	if a.Ceiling != 0 {
-		value = min(value, a.Ceiling)
-	}
-	return value + a.By, a.By >= 0 || value+a.By >= a.Floor
-}
-
 // Outcome is what a commit did.
 type Outcome struct {
 	Dropped []int // indexes of the units that dropped out, rising

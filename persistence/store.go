@@ -76,6 +76,12 @@ type Reader interface {
 	// Counters returns each counter's value. One that was never adjusted is 0.
 	Counters(ctx context.Context, names []CounterName) ([]int64, error)
 
+	// Rows returns the first rows of a span, in order.
+	Rows(ctx context.Context, span Span, limit int) ([]Row, error)
+
+	// Values returns, for each key, the value of its row, or nil.
+	Values(ctx context.Context, keys []RowKey) ([][]byte, error)
+
 	// Ledger returns a node's first blocks after a commit number, in order.
 	Ledger(ctx context.Context, node messages.NodeName, after uint64, limit int) ([]Block, error)
 }
@@ -94,4 +100,6 @@ type Cutoffs struct {
 	Events   messages.Instant // by the time of their commit
 	Claims   messages.Instant // by their expiry
 	Ledger   messages.Instant // by the block's time; a node's last block stays for as long as the node is remembered
+	Counters messages.Instant // by Adjustment.KeptUntil; one that never had an expiry stays
+	Rows     []Span           // removed whole
 }

@@ -48,12 +48,3 @@ func (v *view) archived(ids []messages.SourceID, missing []int, found []*message
 		})
 	}
 }
-
-// oldArchive starts at the first row, so that its span does not lie over those of earlier trims.
-func (v *view) oldArchive(before messages.Instant) (old []span) {
-	end := archiveTable.key(nil).instant(before)
-	for key := range v.scan(archiveTable.key(nil), end) {
-		return []span{{append(archiveTable.key(nil), key...), end}}
-	}
-	return nil
-}

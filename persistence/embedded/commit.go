@@ -16,8 +16,9 @@ type commit struct {
 	rows    *rows
 	outcome persistence.Outcome
 
-	expired  map[persistence.ClaimKey]messages.Instant // claims that are still stored, and may be taken again
-	counters map[persistence.CounterName]int64
+	claimed  map[persistence.ClaimKey]messages.Instant // the expiries of the stored claims that the batch names
+	counters map[persistence.CounterName]counter       // as stored
+	balances persistence.Balances                      // as they will be
 
 	moves         map[messages.QueueName]*move
 	latest        *move // spares a look-up for each row of a run
@@ -68,6 +69,7 @@ func (c *commit) stage() {
 		c.stageClaims(u.Claims)
 	}
 	c.stageCounters()
+	c.stageRows()
 	c.stageEvents()
 	c.stageDepths()
 	c.stageBlock()

@@ -1,59 +1,76 @@
 package embedded
 
 import (
+	"cmp"
 	"context"
-	"slices"
 
+	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
 )
+
+// counter is a counter's row. The zero counter has none.
+type counter struct {
+	value int64
+	until messages.Instant // unless zero, where it is in the index of lapses
+}
 
 // Counters implements persistence.Reader.
 func (s *Store) Counters(ctx context.Context, names []persistence.CounterName) ([]int64, error) {
 	values := make([]int64, len(names))
 	err := s.read(ctx, func(v *view) {
-		for i, name := range names {
-			values[i] = v.counter(name)
+		for _, i := range inOrder(names, cmp.Compare) {
+			values[i] = v.counter(names[i]).value
 		}
 	})
 	return values, err
 }
 
-func (v *view) counter(name persistence.CounterName) int64 {
-	if value, found := v.get(counterKey(v.buf, name)); found {
-		return int64(v.fields(value).uint())
+func (v *view) counter(name persistence.CounterName) counter {
+	row, found := v.get(counterKey(v.buf, name))
+	if !found {
+		return counter{}
 	}
-	return 0
+	f := v.fields(row)
+	return counter{int64(f.uint()), messages.Instant(f.varint())}
 }
 
-// overdrawn adjusts the counters unit by unit, and returns the units that would take one below zero.
-func (c *commit) overdrawn(dropped []int) (failed []int) {
-	c.counters = map[persistence.CounterName]int64{}
-	negative := func(a persistence.Adjustment) bool { return c.counters[a.Counter] < 0 }
-	for i, u := range c.Kept(dropped) {
-		if c.adjust(u.Adjustments, 1); slices.ContainsFunc(u.Adjustments, negative) {
-			c.adjust(u.Adjustments, -1)
-			failed = append(failed, i)
-		}
+// overdrawn adjusts the balances unit by unit, and returns the units that cannot.
+func (c *commit) overdrawn(dropped []int) []int {
+	names := c.Counters()
+	c.counters, c.balances = make(map[persistence.CounterName]counter, len(names)), make(persistence.Balances, len(names))
+	for _, name := range names {
+		stored := c.view.counter(name)
+		c.counters[name], c.balances[name] = stored, stored.value
 	}
-	return failed
-}
-
-func (c *commit) adjust(adjustments []persistence.Adjustment, sign int64) {
-	for _, a := range adjustments {
-		value, known := c.counters[a.Counter]
-		if !known {
-			value = c.view.counter(a.Counter)
-		}
-		c.counters[a.Counter] = value + sign*a.By
-	}
+	return c.balances.Adjust(c.Batch, dropped)
 }
 
 func (c *commit) stageCounters() {
-	for name, value := range c.counters {
-		if key := counterKey(c.rows.key, name); value == 0 {
-			c.rows.delete(key)
-		} else {
-			c.rows.set(key, c.rows.value.uint(uint64(value)))
+	until := map[persistence.CounterName]messages.Instant{}
+	for _, u := range c.Kept(c.outcome.Dropped) {
+		for _, a := range u.Adjustments {
+			if a.Expires != 0 {
+				until[a.Counter] = max(until[a.Counter], a.KeptUntil())
+			}
 		}
+	}
+	for name, was := range c.counters {
+		if is := (counter{c.balances[name], max(was.until, until[name])}); is != was {
+			c.rows.changeCounter(name, was, is)
+		}
+	}
+}
+
+func (r *rows) changeCounter(name persistence.CounterName, was, is counter) {
+	if key := counterKey(r.key, name); is == (counter{}) {
+		r.delete(key)
+	} else {
+		r.set(key, r.value.uint(uint64(is.value)).varint(uint64(is.until)))
+	}
+	if is.until != was.until {
+		if was.until != 0 {
+			r.delete(lapseKey(r.key, was.until, name))
+		}
+		r.set(lapseKey(r.key, is.until, name), nil)
 	}
 }

@@ -2,9 +2,12 @@ package embedded
 
 import (
 	"bytes"
+	"slices"
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/baton/baton/persistence"
 )
 
 // cuts tells Pebble where to end a file. A compaction rewrites everything that lies under the files it takes,
@@ -26,6 +29,9 @@ const (
 	rowsPerCut   = 1 << 15
 )
 
+// Bills only grow, unlike the other rows of their table.
+var aroundBills = [][]byte{rowKey(nil, persistence.Bills), rowKey(nil, persistence.Under(persistence.Bills).To)}
+
 // take notes the cuts that a write suggests.
 func (c *cuts) take(r *rows) {
 	c.mu.Lock()
@@ -37,7 +43,7 @@ func (c *cuts) take(r *rows) {
 			t.rows = 0
 		}
 	}
-	for _, name := range [...]table{archiveTable, eventTable, ledgerTable, expiryTable} {
+	for _, name := range [...]table{archiveTable, eventTable, ledgerTable, expiryTable, lapseTable} {
 		if ends := r.rangeEnds(name); len(ends) > 0 {
 			c.tables[name].keys = ends[:min(len(ends), cutsPerTable)]
 		}
@@ -64,7 +70,7 @@ func (c *cuts) after(start []byte) (_ pebble.SpanPolicy, end []byte, _ error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	_, end = table(start[0]).all()
-	for _, cut := range c.tables[start[0]].keys {
+	for _, cut := range slices.Concat(c.tables[start[0]].keys, aroundBills) {
 		if bytes.Compare(start, cut) < 0 && bytes.Compare(cut, end) < 0 {
 			end = cut
 		}

@@ -12,22 +12,24 @@ import (
 type table byte
 
 const (
-	counterTable table = 'C'
-	nodeTable    table = 'N'
-	originTable  table = 'O'
-	depthTable   table = 'Q'
-	streamTable  table = 'S'
+	nodeTable   table = 'N'
+	originTable table = 'O'
+	depthTable  table = 'Q'
+	streamTable table = 'S'
 
 	archiveTable  table = 'a'
 	eventTable    table = 'b'
 	ledgerTable   table = 'c'
+	counterTable  table = 'd'
 	carrierTable  table = 'i'
 	claimTable    table = 'k'
 	liveTable     table = 'm'
 	noticeTable   table = 'n'
 	queueTable    table = 'q'
+	rowTable      table = 'r'
 	deadlineTable table = 't'
 	expiryTable   table = 'x'
+	lapseTable    table = 'y'
 
 	endOfTables table = 'z'
 )
@@ -84,6 +86,12 @@ func expiryKey(buf []byte, expires messages.Instant, k persistence.ClaimKey) tup
 func counterKey(buf []byte, name persistence.CounterName) tuple {
 	return append(counterTable.key(buf), name...)
 }
+
+func lapseKey(buf []byte, until messages.Instant, name persistence.CounterName) tuple {
+	return append(lapseTable.key(buf).instant(until), name...)
+}
+
+func rowKey(buf []byte, k persistence.RowKey) tuple { return append(rowTable.key(buf), k...) }
 
 // split tells Pebble how much of a key its Bloom filters hold: all of it, but for the message's id
 // in the carrier index. Pebble also passes keys that it has cut short.

@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 
@@ -104,18 +105,19 @@ func (c *commit) missingNotices() []int {
 }
 
 func (c *commit) takenClaims() []int {
-	var doubts []doubt[persistence.ClaimKey]
+	var doubts []doubt[*persistence.Claim]
 	for i := range c.Units {
-		for _, claim := range c.Units[i].Claims {
-			doubts = append(doubts, doubt[persistence.ClaimKey]{i, claim.Key})
+		for j := range c.Units[i].Claims {
+			doubts = append(doubts, doubt[*persistence.Claim]{i, &c.Units[i].Claims[j]})
 		}
 	}
-	c.expired = map[persistence.ClaimKey]messages.Instant{}
-	return settle(doubts, cmp.Compare, func(key persistence.ClaimKey) bool {
-		expires, value := c.view.claim(key)
+	c.claimed = map[persistence.ClaimKey]messages.Instant{}
+	byKey := func(a, b *persistence.Claim) int { return cmp.Compare(a.Key, b.Key) }
+	return settle(doubts, byKey, func(claim *persistence.Claim) bool {
+		expires, value := c.view.claim(claim.Key)
 		if value != nil {
-			c.expired[key] = expires
+			c.claimed[claim.Key] = expires
 		}
-		return value == nil || expires <= c.Block.At
+		return value == nil || expires <= c.Block.At || bytes.Equal(value, claim.Replaces)
 	})
 }

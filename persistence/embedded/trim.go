@@ -22,7 +22,10 @@ func (s *Store) Trim(ctx context.Context, before persistence.Cutoffs) error {
 	if err := s.trimRanges(ctx, before); err != nil {
 		return err
 	}
-	if err := s.trimClaims(ctx, before.Claims); err != nil {
+	if err := s.trimExpired(ctx, claimTable, expiryTable, before.Claims); err != nil {
+		return err
+	}
+	if err := s.trimExpired(ctx, counterTable, lapseTable, before.Counters); err != nil {
 		return err
 	}
 	return s.use(ctx, func() error {
@@ -38,8 +41,11 @@ func (s *Store) trimRanges(ctx context.Context, before persistence.Cutoffs) erro
 	var old []span
 	var streams map[messages.AccountName]stream
 	err := s.readWith(ctx, func() { streams = maps.Clone(s.streams) }, func(v *view) {
-		old = append(v.oldArchive(before.Messages), v.oldBlocks(before.Ledger)...)
+		old = append(v.occupied(archiveTable.key(nil), archiveTable.key(nil).instant(before.Messages)), v.oldBlocks(before.Ledger)...)
 		old = append(old, v.oldEvents(streams, before.Events)...)
+		for _, rows := range before.Rows {
+			old = append(old, v.occupied(rowKey(nil, rows.From), rowKey(nil, rows.To))...)
+		}
 	})
 	if err != nil || len(old)+len(streams) == 0 {
 		return err
@@ -107,4 +113,49 @@ func (v *view) oldRun(from, to tuple, before messages.Instant) (old run, next me
 		}
 	}
 	return old, 0
+}
+
+// expiredPerStep bounds how long Trim keeps a commit waiting.
+const expiredPerStep = 1000
+
+// trimExpired removes the rows of a table by its index, whose keys are a time and then the row's key.
+func (s *Store) trimExpired(ctx context.Context, t, index table, before messages.Instant) (err error) {
+	left := span{index.key(nil), index.key(nil).instant(before)}
+	for more := true; more && err == nil; {
+		err = s.update(ctx, pebble.NoSync, func(v *view) (func(), error) {
+			var removed int
+			left.from, removed = s.rows.removeExpired(v, t, index, left)
+			more = removed == expiredPerStep
+			return nil, nil
+		})
+	}
+	return err
+}
+
+// removeExpired takes one step through a span of the index, and returns where the next begins.
+func (r *rows) removeExpired(v *view, t, index table, within span) (next tuple, removed int) {
+	var first tuple
+	for key := range v.scan(within.from, within.to) {
+		f := v.fields(key)
+		f.instant()
+		r.delete(append(t.key(r.key), f.rest...))
+		if next = append(index.key(next), key...).successor(); first == nil {
+			first = append(index.key(nil), key...)
+		}
+		if removed++; removed == expiredPerStep {
+			break
+		}
+	}
+	if removed > 0 {
+		r.deleteRange(first, next)
+	}
+	return next, removed
+}
+
+// occupied narrows a span to start at its first row, so that it does not lie over those of earlier trims.
+func (v *view) occupied(from, to tuple) []span {
+	for key := range v.scan(from, to) {
+		return []span{{append(tuple{from[0]}, key...), to}}
+	}
+	return nil
 }

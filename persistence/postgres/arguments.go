@@ -19,12 +19,14 @@ type arguments struct {
 	oldVersions   bigints
 	settledPlaces byteas
 
-	claimKeys     uuids
-	claimExpiries bigints
-	claimValues   byteas
+	claimKeys                   uuids
+	claimExpiries               bigints
+	claimValues, replacedClaims byteas
 
-	counterNames                 byteas
-	counterChanges, counterNeeds bigints
+	counterNames                                                   byteas
+	counterCeilings, counterChanges, counterNeeds, counterExpiries bigints
+
+	rowKeys, rowValues, removedKeys byteas
 
 	liveIDs                               uuids
 	liveVersions, liveDeadlines, liveKeys bigints
@@ -59,8 +61,9 @@ func (a *arguments) params(batch *persistence.Batch) [][]byte {
 		bigint(int64(block.Number)), bigint(int64(block.At)), block.Hash[:], block.Entries, a.dropped.param(),
 		a.oldIDs.param(), a.oldVersions.param(),
 		a.settledPlaces.param(),
-		a.claimKeys.param(), a.claimExpiries.param(), a.claimValues.param(),
-		a.counterNames.param(), a.counterChanges.param(), a.counterNeeds.param(),
+		a.claimKeys.param(), a.claimExpiries.param(), a.claimValues.param(), a.replacedClaims.param(),
+		a.counterNames.param(), a.counterCeilings.param(), a.counterChanges.param(), a.counterNeeds.param(), a.counterExpiries.param(),
+		a.rowKeys.param(), a.rowValues.param(), a.removedKeys.param(),
 		a.liveIDs.param(), a.liveVersions.param(), a.liveDeadlines.param(), a.liveKeys.param(), a.livePlaces.param(), a.liveRecords.param(),
 		a.finalIDs.param(), a.finalTimes.param(), a.finalRecords.param(),
 		a.oldPartKeys.param(), a.newPartKeys.param(),
@@ -87,6 +90,7 @@ func (a *arguments) fill(batch *persistence.Batch, dropped []int) {
 	a.addChanges(changes)
 	a.addClaims(claims)
 	a.addCounters(batch, dropped)
+	a.addRows(batch.Rows(dropped))
 	a.addEventsAndNotices(batch, dropped)
 	a.addDepths(batch.Moves(dropped))
 }
@@ -169,9 +173,13 @@ func (a *arguments) addFinal(m *messages.Message) {
 func (a *arguments) addClaims(claims []persistence.Claim) {
 	slices.SortFunc(claims, func(x, y persistence.Claim) int { return cmp.Compare(x.Key, y.Key) })
 	for _, c := range claims {
-		a.claimKeys.add(keyOfClaim(c.Key))
+		key := keyOfClaim(c.Key)
+		a.claimKeys.add(key)
 		a.claimExpiries.add(int64(c.Expires))
 		a.claimValues.add(c.Value)
+		if len(c.Replaces) > 0 {
+			a.replacedClaims.add(append(key[:], c.Replaces...))
+		}
 	}
 }
 

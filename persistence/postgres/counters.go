@@ -2,63 +2,72 @@ package postgres
 
 import (
 	"context"
-	"maps"
+	"math"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
 )
 
-type tally map[persistence.CounterName]int64
-
-// counterNames includes the counters of dropped units, whose balances are needed to judge those units again.
-func counterNames(batch *persistence.Batch) []persistence.CounterName {
-	named := tally{}
-	for i := range batch.Units {
-		for _, adjustment := range batch.Units[i].Adjustments {
-			named[adjustment.Counter] = 0
-		}
-	}
-	return slices.Sorted(maps.Keys(named))
+// effect is what a run of adjustments does to a counter. Given at least needs, it lowers it to ceiling and adds change.
+type effect struct {
+	ceiling, change, needs int64
+	until                  messages.Instant
 }
 
-// addCounters gives each counter's net change, and the balance it needs so as never to fall below zero on the way.
+var noEffect = effect{ceiling: math.MaxInt64, needs: math.MinInt64}
+
+// then adds an adjustment to the run.
+func (e effect) then(a *persistence.Adjustment) effect {
+	if a.Ceiling != 0 {
+		e.ceiling = min(e.ceiling, minus(a.Ceiling, e.change))
+	}
+	if e.change += a.By; a.By < 0 {
+		least := minus(a.Floor, e.change)
+		if e.needs = max(e.needs, least); e.ceiling < least {
+			e.needs = math.MaxInt64 // no balance will do
+		}
+	}
+	e.until = max(e.until, a.KeptUntil())
+	return e
+}
+
+// minus stops at the ends of the range, where a floor or ceiling that means "none" may stand.
+func minus(a, b int64) int64 {
+	if b > 0 {
+		return max(a, math.MinInt64+b) - b
+	}
+	return min(a, math.MaxInt64+b) - b
+}
+
+// addCounters includes the counters of dropped units, whose balances are needed to judge those units again.
 func (a *arguments) addCounters(batch *persistence.Batch, dropped []int) {
-	changes, needs := tally{}, tally{}
+	names := batch.Counters()
+	effects := slices.Repeat([]effect{noEffect}, len(names))
 	for _, u := range batch.Kept(dropped) {
-		changes.add(u.Adjustments, 1)
 		for _, adjustment := range u.Adjustments {
-			needs[adjustment.Counter] = max(needs[adjustment.Counter], -changes[adjustment.Counter])
+			i, _ := slices.BinarySearch(names, adjustment.Counter)
+			effects[i] = effects[i].then(&adjustment)
 		}
 	}
-	for _, name := range counterNames(batch) {
-		a.counterNames.add([]byte(name))
-		a.counterChanges.add(changes[name])
-		a.counterNeeds.add(needs[name])
+	for i, e := range effects {
+		a.counterNames.add([]byte(names[i]))
+		a.counterCeilings.add(e.ceiling)
+		a.counterChanges.add(e.change)
+		a.counterNeeds.add(e.needs)
+		a.counterExpiries.add(int64(e.until))
 	}
 }
 
-// overdrawnUnits takes the units that have not failed in order, from the given balances.
-func overdrawnUnits(batch *persistence.Batch, failed []int, balances []int64) (overdrawn []int) {
-	left := tally{}
-	for i, name := range counterNames(batch) {
-		left[name] = balances[i]
+// overdrawnUnits takes the units that have not failed in order, from the given values.
+func overdrawnUnits(batch *persistence.Batch, failed []int, values []int64) []int {
+	balances := make(persistence.Balances, len(values))
+	for i, name := range batch.Counters() {
+		balances[name] = values[i]
 	}
-	for i, u := range batch.Kept(failed) {
-		left.add(u.Adjustments, 1)
-		if slices.ContainsFunc(u.Adjustments, func(a persistence.Adjustment) bool { return left[a.Counter] < 0 }) {
-			left.add(u.Adjustments, -1)
-			overdrawn = append(overdrawn, i)
-		}
-	}
-	return overdrawn
-}
-
-func (t tally) add(adjustments []persistence.Adjustment, sign int64) {
-	for _, a := range adjustments {
-		t[a.Counter] += sign * a.By
-	}
+	return balances.Adjust(batch, failed)
 }
 
 // Counters implements persistence.Reader.

@@ -21,8 +21,10 @@ const (
 // Trim implements persistence.Store. It does nothing while another node is trimming.
 // It also forgets a node whose lease ended before the ledger's cutoff, and at least a week ago.
 func (s *Store) Trim(ctx context.Context, before persistence.Cutoffs) error {
-	return s.keepUp(ctx, `call baton.trim_v1($1, $2, $3, $4, $5, $6)`, uuidOf(idsUpTo(before.Messages)),
-		int64(before.Messages), int64(before.Events), int64(before.Claims), int64(before.Ledger), nodeGrace.Microseconds())
+	return s.keepUp(ctx, `call baton.trim_v1($1, $2, $3, $4, $5, $6, $7, $8, $9)`, uuidOf(idsUpTo(before.Messages)),
+		int64(before.Messages), int64(before.Events), int64(before.Claims), int64(before.Ledger), nodeGrace.Microseconds(), int64(before.Counters),
+		each(before.Rows, func(span persistence.Span) []byte { return []byte(span.From) }),
+		each(before.Rows, func(span persistence.Span) []byte { return []byte(span.To) }))
 }
 
 // churn counts the rows that this node's commits have left dead in the queues.

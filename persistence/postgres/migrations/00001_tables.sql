@@ -101,10 +101,22 @@ create table baton.claims (
 ) with (autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_cost_limit = 2000, vacuum_truncate = false);
 create index claims_by_expiry on baton.claims (expires);
 
+-- A row shows how its value came about, which lets one upsert both change it and return what it was.
+-- Pages keep some room, so that a busy counter's updates stay in place and touch no index.
 create table baton.counters (
-    name  bytea primary key,
-    value bigint not null
-) with (fillfactor = 20, vacuum_truncate = false);
+    was     bigint not null,
+    ceiling bigint not null,
+    change  bigint not null,
+    value   bigint not null generated always as (least(was, ceiling) + change) stored,
+    expires bigint not null, -- or 0
+    name    bytea primary key
+) with (fillfactor = 70, autovacuum_vacuum_scale_factor = 0.05, autovacuum_vacuum_cost_limit = 2000, vacuum_truncate = false);
+create index counters_by_expiry on baton.counters (expires) where expires > 0;
+
+create table baton.rows (
+    key   bytea primary key,
+    value bytea not null
+) with (toast_tuple_target = 7680, autovacuum_vacuum_scale_factor = 0.05, vacuum_truncate = false);
 
 -- An emptied queue keeps its row until the next trim: most fill again at once, and an update touches no index.
 create table baton.depths (

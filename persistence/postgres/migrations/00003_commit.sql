@@ -1,7 +1,7 @@
 -- Applies a whole batch, or nothing and says why. Arrays in one group run in parallel, and are null when empty.
 --
 -- Nodes cannot deadlock, because each locks in this order, and within a table by rising key: its own chain, messages,
--- outbox, claims, counters, streams, depths, its lease. No statement joins tables, so stale statistics cannot change
+-- outbox, claims, counters, rows, streams, depths, its lease. No statement joins tables, so stale statistics cannot change
 -- its plan or that order.
 
 -- +goose Up
@@ -12,8 +12,9 @@ create procedure baton.commit_v1(
 
     old_ids uuid[], old_versions bigint[],
     settled_places bytea[],
-    claim_keys uuid[], claim_expiries bigint[], claim_values bytea[],
-    counter_names bytea[], counter_changes bigint[], counter_needs bigint[],
+    claim_keys uuid[], claim_expiries bigint[], claim_values bytea[], replaced_claims bytea[], -- each a key and a value
+    counter_names bytea[], counter_ceilings bigint[], counter_changes bigint[], counter_needs bigint[], counter_expiries bigint[],
+    row_keys bytea[], row_values bytea[], removed_keys bytea[],
 
     live_ids uuid[], live_versions bigint[], live_deadlines bigint[], live_keys bigint[], live_places bytea[], live_records bytea[],
     final_ids uuid[], final_times bigint[], final_records bytea[],
@@ -69,7 +70,8 @@ begin
         if claim_keys is not null then
             with won as (
                 insert into baton.claims as c (key, expires, value) select unnest(claim_keys), unnest(claim_expiries), unnest(claim_values)
-                on conflict (key) do update set expires = excluded.expires, value = excluded.value where c.expires <= block_at
+                on conflict (key) do update set expires = excluded.expires, value = excluded.value
+                where c.expires <= block_at or uuid_send(c.key) || c.value in (select unnest(replaced_claims))
                 returning key
             )
             select array_agg(key) into taken_keys from (select unnest(claim_keys) except select key from won) taken (key);
@@ -77,13 +79,14 @@ begin
 
         if counter_names is not null then
             with changed as (
-                insert into baton.counters as c (name, value) select unnest(counter_names), unnest(counter_changes)
-                on conflict (name) do update set value = c.value + excluded.value
-                returning value
+                insert into baton.counters as c (name, was, ceiling, change, expires)
+                select unnest(counter_names), 0, unnest(counter_ceilings), unnest(counter_changes), unnest(counter_expiries)
+                on conflict (name) do update
+                set was = c.value, ceiling = excluded.ceiling, change = excluded.change, expires = greatest(c.expires, excluded.expires)
+                returning was
             )
-            select array_agg(value) into balances from changed;
+            select array_agg(was) into balances from changed;
             for i in 1 .. cardinality(balances) loop
-                balances[i] := balances[i] - counter_changes[i];
                 overdrawn := overdrawn or balances[i] < counter_needs[i];
             end loop;
         end if;
@@ -92,6 +95,18 @@ begin
             verdict := 'refused';
             rollback;
             return;
+        end if;
+
+        -- A counter that only dropped units name was made just to be read.
+        if block_dropped is not null and counter_names is not null then
+            delete from baton.counters where name = any (counter_names) and value = 0 and expires = 0;
+        end if;
+        if row_keys is not null then
+            insert into baton.rows (key, value) select unnest(row_keys), unnest(row_values)
+            on conflict (key) do update set value = excluded.value;
+        end if;
+        if removed_keys is not null then
+            delete from baton.rows where key = any (removed_keys);
         end if;
 
         if live_ids is not null then

@@ -4,7 +4,8 @@
 -- +goose Up
 -- +goose StatementBegin
 create procedure baton.trim_v1(
-    archive_end uuid, messages_before bigint, events_before bigint, claims_before bigint, ledger_before bigint, node_grace bigint
+    archive_end uuid, messages_before bigint, events_before bigint, claims_before bigint, ledger_before bigint, node_grace bigint,
+    counters_before bigint, span_starts bytea[], span_ends bytea[]
 ) language plpgsql as $$
 declare
     step_rows constant int := 2000;
@@ -15,6 +16,7 @@ declare
     next_row     record;
     account_name bytea;
     node_name    text;
+    last_key     bytea;
 begin
     if not pg_try_advisory_lock(1650553966, 2) then
         return;
@@ -36,6 +38,28 @@ begin
         ), gone as (delete from baton.claims where ctid = any (array(select ctid from step)))
         select expires into mark from step offset step_rows - 1;
         commit;
+    end loop;
+
+    mark := 1;
+    while mark is not null loop
+        with step as (
+            select ctid, expires from baton.counters where expires > 0 and expires >= mark and expires < counters_before
+            order by expires limit step_rows for update skip locked
+        ), gone as (delete from baton.counters where ctid = any (array(select ctid from step)))
+        select expires into mark from step offset step_rows - 1;
+        commit;
+    end loop;
+
+    for i in 1 .. coalesce(cardinality(span_starts), 0) loop
+        last_key := span_starts[i];
+        while last_key is not null loop
+            with step as (
+                select ctid, key from baton.rows where key >= last_key and key < span_ends[i]
+                order by key limit step_rows for update skip locked
+            ), gone as (delete from baton.rows where ctid = any (array(select ctid from step)))
+            select key into last_key from step offset step_rows - 1;
+            commit;
+        end loop;
     end loop;
 
     -- Nodes' clocks differ, so a stream is cut at its first young row, and never gets a gap.
