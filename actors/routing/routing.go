@@ -1,40 +1,117 @@
-// Package routing decides which providers may carry a message, and which of them does.
+// Package routing decides which providers may carry a message, and in what order.
 package routing
 
 import (
 	"slices"
 
+	"github.com/baton/baton/actors/numbering"
 	"github.com/baton/baton/messages"
 )
 
-// Rule sends what it matches to a route. A list that is empty matches everything.
+// MaxProviders is the most that one route may have.
+const MaxProviders = 32
+
+// Rule sends what it matches to a route. Every condition must hold, and one that is empty always does.
 type Rule struct {
-	ToPrefix []string // digits, without a plus
-	Labels   []string
-	Route    messages.Route
+	Name string
+
+	ToPrefix  []string // digits, without a plus
+	Countries []messages.Country
+	Senders   []string // in any letter case, with or without a plus
+	Accounts  []messages.AccountName
+	Lanes     []messages.LaneName
+	Types     []messages.Type
+	Labels    []string
+	Time      *Window
+	Expr      *Expression
+
+	Route     messages.Route
+	Weights   map[messages.ProviderName]int // for Weighted; with none, the shares are equal
+	Sender    SenderRewrite
+	Recipient RecipientFormat
 }
 
-// Table finds the first rule that matches, in a time that does not depend on the number of prefixes.
-type Table struct {
-	rules   []Rule
-	first   map[pattern]int
-	longest int
+// Config is what a Router goes by.
+type Config struct {
+	Rules []Rule
+	Costs map[messages.ProviderName]*numbering.Destinations[messages.Money]
+	Trust *Trust // nil starts afresh
 }
 
-type pattern struct{ prefix, label string }
+// Query is a request, with what the gate has worked out about it.
+type Query struct {
+	*messages.Request
+	Digits   string // the recipient's, as numbering.Canonical gives them
+	Country  messages.Country
+	Parts    int
+	Now      messages.Instant
+	MinTrust float64
+	Dry      bool // it takes no turn and no probe
+}
 
-// NewTable indexes rules.
-func NewTable(rules []Rule) *Table {
-	t := &Table{rules: rules, first: map[pattern]int{}}
-	for i, rule := range slices.Backward(rules) {
-		for _, prefix := range OrAny(rule.ToPrefix) {
-			t.longest = max(t.longest, len(prefix))
-			for _, label := range OrAny(rule.Labels) {
-				t.first[pattern{prefix, label}] = i
-			}
-		}
+// Plan is where a message goes, and under which addresses.
+type Plan struct {
+	Rule     int
+	Name     string
+	Route    messages.Route // shared, so never to be changed
+	From, To messages.Address
+}
+
+// Verdict says whether there is a Plan.
+type Verdict string
+
+// The verdicts.
+const (
+	Routed    Verdict = "routed"
+	NoRoute   Verdict = "no_route"
+	Untrusted Verdict = "untrusted" // a rule matches, and all its providers are under MinTrust
+)
+
+// Router plans routes. It is safe for concurrent use.
+type Router struct {
+	rules []rule
+	index index
+	trust *Trust
+}
+
+// rule is a Rule made ready for use.
+type rule struct {
+	*Rule
+	conditions
+	senders senderMap
+	ranking *ranking
+}
+
+// NewRouter indexes the rules, which must not change afterwards.
+func NewRouter(c Config) *Router {
+	if c.Trust == nil {
+		c.Trust = NewTrust()
 	}
-	return t
+	r := &Router{rules: make([]rule, len(c.Rules)), index: newIndex(c.Rules), trust: c.Trust}
+	for i := range c.Rules {
+		from := &c.Rules[i]
+		r.rules[i] = rule{from, conditionsOf(from), newSenderMap(from.Sender.Map), newRanking(from, &c)}
+	}
+	return r
+}
+
+// Learns reports whether a route needs Trust to be told of outcomes, whatever the lanes ask for.
+func (r *Router) Learns() bool {
+	return slices.ContainsFunc(r.rules, func(rule rule) bool { return rule.Route.Strategy == messages.Best })
+}
+
+// Plan applies the first rule that matches.
+func (r *Router) Plan(q *Query) (Plan, Verdict) {
+	i := r.first(q)
+	if i == len(r.rules) {
+		return Plan{}, NoRoute
+	}
+	rule := &r.rules[i]
+	p := Plan{Rule: i, Name: rule.Name, Route: rule.ranking.route(q), From: rule.sender(q), To: rule.Recipient.spell(q)}
+	if len(p.Route.Providers) == 0 && len(rule.Route.Providers) > 0 {
+		return p, Untrusted
+	}
+	return p, Routed
 }
 
 // OrAny gives an empty list the one value that stands for every other.
@@ -43,23 +120,6 @@ func OrAny(list []string) []string {
 		return []string{""}
 	}
 	return list
-}
-
-// Match returns the route of the first rule that matches.
-func (t *Table) Match(r *messages.Request) (messages.Route, bool) {
-	to, first := r.To.Digits(), len(t.rules)
-	labels := slices.Compact([]string{"", r.Label})
-	for n := range min(len(to), t.longest) + 1 {
-		for _, label := range labels {
-			if i, ok := t.first[pattern{to[:n], label}]; ok {
-				first = min(first, i)
-			}
-		}
-	}
-	if first == len(t.rules) {
-		return messages.Route{}, false
-	}
-	return t.rules[first].Route, true
 }
 
 // Choose returns the first provider of a route that can send.
