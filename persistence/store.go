@@ -32,6 +32,7 @@ type Store interface {
 	Commit(ctx context.Context, batch *Batch) (Outcome, error)
 
 	Reader
+	Rewriter
 
 	// Trim removes what has outlived its retention. It never touches a live message or a notice.
 	Trim(ctx context.Context, before Cutoffs) error
@@ -46,6 +47,10 @@ type Store interface {
 type Reader interface {
 	// Messages returns, for each id, the live or archived message, or nil.
 	Messages(ctx context.Context, ids []messages.SourceID) ([]*messages.Message, error)
+
+	// Scan returns the first live or archived messages after a bookmark, and the bookmark of the last; none, at the end.
+	// The order is the store's own. Scanning Live and then Archived meets every message, some perhaps twice.
+	Scan(ctx context.Context, shelf Shelf, after Bookmark, limit int) ([]*messages.Message, Bookmark, error)
 
 	// Queued returns a queue's first messages after a position, in order.
 	Queued(ctx context.Context, queue messages.QueueName, after messages.Position, limit int) ([]*messages.Message, error)
@@ -70,6 +75,9 @@ type Reader interface {
 	// the store was made, so that the cursors of a store that it replaces are refused.
 	Events(ctx context.Context, account messages.AccountName, after messages.Cursor, limit int) ([]messages.Event, error)
 
+	// Streams returns, in any order, the accounts that have ever had an event.
+	Streams(ctx context.Context) ([]messages.AccountName, error)
+
 	// Claims returns, for each key, the value of its claim if that expires after now, or nil.
 	Claims(ctx context.Context, keys []ClaimKey, now messages.Instant) ([][]byte, error)
 
@@ -85,6 +93,32 @@ type Reader interface {
 	// Ledger returns a node's first blocks after a commit number, in order.
 	Ledger(ctx context.Context, node messages.NodeName, after uint64, limit int) ([]Block, error)
 }
+
+// Rewriter changes, in place and durably, what no commit changes any more. It passes over what is not there.
+// No edit undoes another, from whichever node; to that end one may be applied again, to its own result.
+// Commits may wait for a call, so each should name no more than a page.
+type Rewriter interface {
+	// RewriteArchived edits finished messages. The edit leaves their ids, stages and histories alone.
+	RewriteArchived(ctx context.Context, ids []messages.SourceID, edit func(*messages.Message)) error
+
+	// RewriteEvents edits an account's events from one cursor to another, inclusive. They keep their cursors.
+	RewriteEvents(ctx context.Context, account messages.AccountName, first, last messages.Cursor, edit func(*messages.Event)) error
+
+	// RewriteRows gives rows the values that edit returns, which are not empty. The edit may change its argument.
+	RewriteRows(ctx context.Context, keys []RowKey, edit func([]byte) []byte) error
+}
+
+// Shelf is where a message is kept.
+type Shelf uint8
+
+// The shelves.
+const (
+	Live Shelf = iota
+	Archived
+)
+
+// Bookmark is a place in a Scan, in bytes that mean something only to the store. The empty one is the start.
+type Bookmark string
 
 // MaxPerCarrierKey bounds a look-up on a carrier that gives every message the same id.
 const MaxPerCarrierKey = 256

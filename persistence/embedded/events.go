@@ -3,6 +3,8 @@ package embedded
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
@@ -41,6 +43,15 @@ func (s *Store) loadStreams(v *view) {
 
 func (r *rows) setStream(account messages.AccountName, gone messages.Cursor) {
 	r.set(streamKey(r.key, account), r.value.uint(uint64(gone)))
+}
+
+// Streams implements persistence.Reader.
+func (s *Store) Streams(ctx context.Context) (accounts []messages.AccountName, err error) {
+	err = s.use(ctx, func() error {
+		s.locked(func() { accounts = slices.Collect(maps.Keys(s.streams)) })
+		return nil
+	})
+	return accounts, err
 }
 
 // Events implements persistence.Reader.

@@ -33,7 +33,9 @@ func TestStoredRows(t *testing.T) {
 			Events:      []*messages.Event{&event},
 			Notices:     []*messages.Notice{{ID: event.ID, Place: messages.Place{Queue: "n", Due: 9}, Event: event}},
 			Claims:      []persistence.Claim{{Key: "k", Value: []byte("v"), Expires: 10}},
-			Adjustments: []persistence.Adjustment{{Counter: "c", By: 11}},
+			Adjustments: []persistence.Adjustment{{Counter: "c", By: 11, Expires: 12}},
+			Puts:        []persistence.Row{{Key: "r/", Value: []byte{13}}},
+			Bills:       []byte{14},
 		}},
 	})
 	succeeds(t, err)

@@ -169,3 +169,26 @@ func (v *view) message(record []byte) *messages.Message {
 	v.fail(err)
 	return m
 }
+
+// Scan implements persistence.Reader. A bookmark is a key, less its table.
+func (s *Store) Scan(
+	ctx context.Context, shelf persistence.Shelf, after persistence.Bookmark, limit int,
+) (found []*messages.Message, last persistence.Bookmark, err error) {
+	from, to := liveTable.all()
+	if shelf == persistence.Archived {
+		from, to = archiveTable.all()
+	}
+	err = s.read(ctx, func(v *view) {
+		for key, value := range v.scan(append(from, after...).successor(), to) {
+			if len(found) >= limit {
+				break
+			}
+			f := v.fields(value)
+			if shelf == persistence.Live {
+				f.varint()
+			}
+			found, last = append(found, v.message(f.rest)), persistence.Bookmark(key)
+		}
+	})
+	return found, last, err
+}

@@ -27,6 +27,30 @@ func (s *Store) Messages(ctx context.Context, ids []messages.SourceID) ([]*messa
 	return each(ids, func(id messages.SourceID) *messages.Message { return byID[id] }), nil
 }
 
+// Scan implements persistence.Reader. A bookmark is an id.
+func (s *Store) Scan(
+	ctx context.Context, shelf persistence.Shelf, after persistence.Bookmark, limit int,
+) ([]*messages.Message, persistence.Bookmark, error) {
+	table := "baton.messages"
+	if shelf == persistence.Archived {
+		table = "baton.archive"
+	}
+	var id [16]byte
+	copy(id[:], after)
+	found, err := query(ctx, s, lookUps, readMessage, `select record from `+table+` where id > $1 order by id limit $2`, uuidOf(id), max(limit, 0))
+	if len(found) == 0 {
+		return nil, "", err
+	}
+	return found, persistence.Bookmark(found[len(found)-1].ID[:]), err
+}
+
+// Streams implements persistence.Reader.
+func (s *Store) Streams(ctx context.Context) ([]messages.AccountName, error) {
+	return query(ctx, s, lookUps, func(row pgx.CollectableRow) (messages.AccountName, error) {
+		return messages.AccountName(row.RawValues()[0]), nil
+	}, `select account from baton.streams`)
+}
+
 // Queued implements persistence.Reader.
 func (s *Store) Queued(ctx context.Context, queue messages.QueueName, after messages.Position, limit int) ([]*messages.Message, error) {
 	from, to := keyOfQueue(queue).after(after)

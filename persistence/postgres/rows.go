@@ -28,8 +28,7 @@ func (s *Store) Rows(ctx context.Context, span persistence.Span, limit int) ([]p
 
 // Values implements persistence.Reader.
 func (s *Store) Values(ctx context.Context, keys []persistence.RowKey) ([][]byte, error) {
-	found, err := query(ctx, s, lookUps, readRow, `select key, value from baton.rows where key = any ($1)`,
-		each(keys, func(key persistence.RowKey) []byte { return []byte(key) }))
+	found, err := query(ctx, s, lookUps, readRow, `select key, value from baton.rows where key = any ($1)`, rowKeys(keys))
 	if err != nil {
 		return nil, err
 	}
@@ -43,4 +42,8 @@ func (s *Store) Values(ctx context.Context, keys []persistence.RowKey) ([][]byte
 func readRow(row pgx.CollectableRow) (persistence.Row, error) {
 	values := row.RawValues()
 	return persistence.Row{Key: persistence.RowKey(values[0]), Value: bytes.Clone(values[1])}, nil
+}
+
+func rowKeys(keys []persistence.RowKey) [][]byte {
+	return each(keys, func(key persistence.RowKey) []byte { return []byte(key) })
 }

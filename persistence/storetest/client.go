@@ -185,6 +185,29 @@ func (c *client) counters(names ...persistence.CounterName) []int64 {
 	return must(c.store.Counters(c.Context(), names))(c)
 }
 
+func (c *client) rows(span persistence.Span, limit int) []persistence.Row {
+	c.Helper()
+	return must(c.store.Rows(c.Context(), span, limit))(c)
+}
+
+func (c *client) values(keys ...persistence.RowKey) [][]byte {
+	c.Helper()
+	return must(c.store.Values(c.Context(), keys))(c)
+}
+
+// scan reads a whole shelf in pages, and sorts by id.
+func (c *client) scan(shelf persistence.Shelf, limit int) (all []*messages.Message) {
+	c.Helper()
+	for after := persistence.Bookmark(""); ; {
+		page, last, err := c.store.Scan(c.Context(), shelf, after, limit)
+		c.succeeds(err)
+		same(c, "the page is within its limit", len(page) <= limit, true)
+		if all, after = append(all, page...), last; len(page) == 0 {
+			return byID(all)
+		}
+	}
+}
+
 func (c *client) ledger(after uint64, limit int) []persistence.Block {
 	c.Helper()
 	return must(c.store.Ledger(c.Context(), c.lease.Node, after, limit))(c)

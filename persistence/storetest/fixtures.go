@@ -126,8 +126,21 @@ func claim(key persistence.ClaimKey, value string, expires messages.Instant) per
 }
 
 func adjust(counter persistence.CounterName, by int64) persistence.Unit {
-	return persistence.Unit{Adjustments: []persistence.Adjustment{{Counter: counter, By: by}}}
+	return apply(persistence.Adjustment{Counter: counter, By: by})
 }
+
+func apply(a persistence.Adjustment) persistence.Unit {
+	return persistence.Unit{Adjustments: []persistence.Adjustment{a}}
+}
+
+func row(key persistence.RowKey, value string) persistence.Row {
+	return persistence.Row{Key: key, Value: []byte(value)}
+}
+
+func put(rows ...persistence.Row) persistence.Unit { return persistence.Unit{Puts: rows} }
+
+// allRows holds every key that a case uses.
+var allRows = persistence.Span{To: "\xff"}
 
 // together joins units into one.
 func together(units ...persistence.Unit) (all persistence.Unit) {
@@ -138,6 +151,8 @@ func together(units ...persistence.Unit) (all persistence.Unit) {
 		all.Settled = append(all.Settled, u.Settled...)
 		all.Claims = append(all.Claims, u.Claims...)
 		all.Adjustments = append(all.Adjustments, u.Adjustments...)
+		all.Puts = append(all.Puts, u.Puts...)
+		all.Bills = append(all.Bills, u.Bills...)
 	}
 	return all
 }

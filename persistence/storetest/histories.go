@@ -21,6 +21,7 @@ var (
 	someCarrierIDs = []string{"", "1", "01", "21", "A", "a"}
 	someClaims     = []persistence.ClaimKey{"", "k", "k\x00", "key"}
 	someCounters   = []persistence.CounterName{"a", "ab"}
+	someRows       = []persistence.RowKey{"a/", "a/\x00", "a/1", "a/11", "a0", "b/1"}
 	someWaits      = []time.Duration{0, time.Microsecond, time.Second, 6 * time.Second, time.Minute}
 	someTimes      = []messages.Instant{1, start - 1, start, start + 1, start + 256, start << 1}
 	someLimits     = []int{1, 2, many}
@@ -35,7 +36,7 @@ func checkModel(t *testing.T, backend Backend) {
 		defer h.close()
 		actions := []func(){
 			h.commitSome, h.commitSome, h.commitSome, h.commitSome, h.commitSome, h.commitAgain, h.trimSome,
-			h.readMessages, h.readQueue, h.readOverdue, h.readAwaiting, h.readNotices, h.readEvents, h.readRest,
+			h.readMessages, h.readQueue, h.readOverdue, h.readAwaiting, h.readNotices, h.readEvents, h.readRows, h.readRest,
 		}
 		rt.Repeat(map[string]func(*rapid.T){"step": func(*rapid.T) {
 			if h.one(40) {
@@ -112,14 +113,16 @@ func (h *history) commitAgain() {
 
 func (h *history) trimSome() {
 	ago := func() messages.Instant { return h.now.Add(pick(h, someWaits[:4]) - pick(h, someWaits)) }
-	before := persistence.Cutoffs{Messages: ago(), Events: ago(), Claims: ago(), Ledger: ago()}
+	before := persistence.Cutoffs{Messages: ago(), Events: ago(), Claims: ago(), Ledger: ago(), Counters: ago(), Rows: []persistence.Span{h.span()}}
 	h.trim(before)
 	h.model.trim(before)
 }
 
-// unit has each of its parts by chance, and adjusts a counter at most once.
+// unit has each of its parts by chance.
 func (h *history) unit() (u persistence.Unit) {
-	for _, part := range []func() persistence.Unit{h.admitOne, h.changeOne, h.changeOne, h.tellOne, h.settleOne, h.claimOne, h.adjustOne} {
+	for _, part := range []func() persistence.Unit{
+		h.admitOne, h.changeOne, h.changeOne, h.tellOne, h.settleOne, h.claimOne, h.adjustOne, h.adjustOne, h.putOne,
+	} {
 		if h.one(3) {
 			u = together(u, part())
 		}
@@ -191,11 +194,33 @@ func (h *history) claimOne() persistence.Unit {
 		return persistence.Unit{}
 	}
 	h.claimed[k] = true
-	return claim(k, messages.SourceID(h.id()).String(), h.now.Add(pick(h, someWaits)))
+	u := claim(k, messages.SourceID(h.id()).String(), h.now.Add(pick(h, someWaits)))
+	u.Claims[0].Replaces = pick(h, [][]byte{nil, h.model.claims[k].Value, h.model.claims[pick(h, someClaims)].Value})
+	return u
 }
 
 func (h *history) adjustOne() persistence.Unit {
-	return adjust(pick(h, someCounters), int64(h.index(7)-3))
+	return apply(persistence.Adjustment{
+		Counter: pick(h, someCounters), By: int64(h.index(7) - 3),
+		Floor: pick(h, []int64{0, 0, -4, 1}), Ceiling: pick(h, []int64{0, 0, -2, 3}),
+		Expires: pick(h, []messages.Instant{0, h.now.Add(-pick(h, someWaits))}),
+	})
+}
+
+func (h *history) putOne() persistence.Unit {
+	return put(row(pick(h, someRows), pick(h, []string{"", "1", "2", "3"})))
+}
+
+func (h *history) span() persistence.Span {
+	return persistence.Span{From: pick(h, someRows), To: pick(h, someRows)}
+}
+
+func (h *history) readRows() {
+	span, limit := h.span(), pick(h, someLimits)
+	want := h.model.within(span)
+	same(h, "rows", h.rows(span, limit), want[:min(limit, len(want))])
+	are(h, "values", h.values(span.From, span.To), h.model.rows[span.From], h.model.rows[span.To])
+	same(h, "live messages", h.scan(persistence.Live, 20), h.model.where(func(m *messages.Message) bool { return !m.Final() }))
 }
 
 func (h *history) readMessages() {

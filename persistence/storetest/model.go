@@ -1,6 +1,7 @@
 package storetest
 
 import (
+	"bytes"
 	"maps"
 	"slices"
 
@@ -16,6 +17,8 @@ type model struct {
 	streams  map[messages.AccountName]*modelStream
 	claims   map[persistence.ClaimKey]persistence.Claim
 	counters map[persistence.CounterName]int64
+	lapses   map[persistence.CounterName]messages.Instant
+	rows     map[persistence.RowKey][]byte
 	blocks   []persistence.Block
 }
 
@@ -32,6 +35,8 @@ func newModel() *model {
 		streams:  map[messages.AccountName]*modelStream{},
 		claims:   map[persistence.ClaimKey]persistence.Claim{},
 		counters: map[persistence.CounterName]int64{},
+		lapses:   map[persistence.CounterName]messages.Instant{},
+		rows:     map[persistence.RowKey][]byte{},
 	}
 }
 
@@ -63,8 +68,15 @@ func (m *model) allows(u persistence.Unit, now messages.Instant) bool {
 		return c.Old != nil && (stored == nil || stored.Final() || stored.Version != c.Old.Version)
 	}
 	missing := func(n *messages.Notice) bool { return !slices.ContainsFunc(m.notices, samePlace(n)) }
-	taken := func(c persistence.Claim) bool { return m.claims[c.Key].Expires > now }
-	overdrawn := func(a persistence.Adjustment) bool { return m.counters[a.Counter]+a.By < 0 }
+	taken := func(c persistence.Claim) bool {
+		return m.claims[c.Key].Expires > now && !bytes.Equal(m.claims[c.Key].Value, c.Replaces)
+	}
+	counters := maps.Clone(m.counters)
+	overdrawn := func(a persistence.Adjustment) bool {
+		next, ok := a.Apply(counters[a.Counter])
+		counters[a.Counter] = next
+		return !ok
+	}
 	return !slices.ContainsFunc(u.Changes, stale) && !slices.ContainsFunc(u.Settled, missing) &&
 		!slices.ContainsFunc(u.Claims, taken) && !slices.ContainsFunc(u.Adjustments, overdrawn)
 }
@@ -102,7 +114,13 @@ func (m *model) apply(u persistence.Unit, given map[messages.EventID]messages.Cu
 		m.claims[c.Key] = c
 	}
 	for _, a := range u.Adjustments {
-		m.counters[a.Counter] += a.By
+		m.counters[a.Counter], _ = a.Apply(m.counters[a.Counter])
+		m.lapses[a.Counter] = max(m.lapses[a.Counter], a.KeptUntil())
+	}
+	for _, r := range u.Puts {
+		if m.rows[r.Key] = r.Value; len(r.Value) == 0 {
+			delete(m.rows, r.Key)
+		}
 	}
 }
 
@@ -118,9 +136,28 @@ func (m *model) trim(before persistence.Cutoffs) {
 		}
 	}
 	maps.DeleteFunc(m.claims, func(_ persistence.ClaimKey, c persistence.Claim) bool { return c.Expires < before.Claims })
+	for name, until := range m.lapses {
+		if until != 0 && until < before.Counters {
+			m.counters[name], m.lapses[name] = 0, 0
+		}
+	}
+	for _, span := range before.Rows {
+		for _, r := range m.within(span) {
+			delete(m.rows, r.Key)
+		}
+	}
 	for len(m.blocks) > 1 && m.blocks[0].At < before.Ledger {
 		m.blocks = m.blocks[1:]
 	}
+}
+
+func (m *model) within(span persistence.Span) (rows []persistence.Row) {
+	for _, key := range slices.Sorted(maps.Keys(m.rows)) {
+		if key >= span.From && key < span.To {
+			rows = append(rows, persistence.Row{Key: key, Value: m.rows[key]})
+		}
+	}
+	return rows
 }
 
 // where returns the matching messages in order of id.

@@ -1,6 +1,7 @@
 package storetest
 
 import (
+	"math"
 	"strings"
 
 	"github.com/baton/baton/messages"
@@ -13,6 +14,8 @@ var preconditionCases = []contractCase{
 	{"a claim holds until it expires", claiming},
 	{"a claim's key may hold any bytes", claimKeys},
 	{"a counter stays at or above zero, taking units in order", counting},
+	{"a claim gives way to the one that names its value", replacing},
+	{"a floor and a ceiling make a token bucket", buckets},
 	{"a unit drops out whole, and alone", wholeUnits},
 }
 
@@ -90,6 +93,32 @@ func counting(c *client) {
 	are(c, "counter", c.counters("b"), 0)
 }
 
+func replacing(c *client) {
+	swap := func(key persistence.ClaimKey, was, value string) persistence.Unit {
+		return persistence.Unit{Claims: []persistence.Claim{{Key: key, Value: []byte(value), Expires: c.now + 10, Replaces: []byte(was)}}}
+	}
+	c.commit(claim("a", "1", c.now+1), claim("b", "2", c.now+1))
+	c.drops([]int{1}, swap("a", "1", "3"), swap("b", "1", "4"), swap("free", "1", "5"))
+	c.drops([]int{0}, swap("a", "1", "6"))
+	c.trim(persistence.Cutoffs{Claims: c.now + 5})
+	c.evenAfterRestart(func() { are(c, "claims", c.claims(c.now, "a", "b", "free"), []byte("3"), nil, []byte("5")) })
+}
+
+func buckets(c *client) {
+	take := func(now int64) persistence.Unit { // a token each 10, and two at most
+		return apply(persistence.Adjustment{Counter: "bucket", By: -10, Ceiling: -now, Floor: -now - 20})
+	}
+	c.drops([]int{2, 3, 5}, take(100), take(100), take(100), take(109), take(110), take(110))
+	c.evenAfterRestart(func() { c.drops([]int{0}, take(119)) })
+	c.drops([]int{2}, take(500), take(500), take(500))
+	c.commit(take(1000), take(2000))
+	c.drops([]int{0}, together(take(3000), take(3000), take(3000)))
+	c.commit(adjust("debt", 1), apply(persistence.Adjustment{Counter: "debt", By: -1, Floor: math.MinInt64}))
+	c.commit(apply(persistence.Adjustment{Counter: "debt", By: -5, Floor: math.MinInt64}), adjust("debt", 1))
+	c.commit(adjust("debt", 2), apply(persistence.Adjustment{Counter: "debt", By: -1, Floor: math.MinInt64}))
+	are(c, "counters", c.counters("bucket", "debt"), -2010, -3)
+}
+
 func wholeUnits(c *client) {
 	c.commit(claim("taken", "value", c.now+1))
 	unknown := c.message()
@@ -101,11 +130,12 @@ func wholeUnits(c *client) {
 		fresh, neighbour, event := c.message(in(queueB, c.now), until(c.now), takenBy(provider, "1")), c.message(), c.event("neighbour")
 		outcome := c.drops([]int{0}, together(
 			admit(fresh), change(old, next(old, finishedAt(c.now))), tell(c.event(account)), post(c.notice(outboxB, c.now)),
-			settle(posted), claim("free", "value", c.now+1), adjust("credit", 1), failing,
+			settle(posted), claim("free", "value", c.now+1), adjust("credit", 1), put(row("a/", "1")), persistence.Unit{Bills: []byte{1}}, failing,
 		), together(admit(neighbour), tell(event)))
 
 		are(c, "messages", c.find(fresh, old, neighbour), nil, old, neighbour)
 		are(c, "overdue", c.overdue(c.now, many))
+		are(c, "rows", c.rows(allRows, many))
 		are(c, "awaiting", c.awaiting(key("1")))
 		are(c, "events", c.events(account, 0, many))
 		same(c, "cursors", outcome.Cursors, map[messages.AccountName]messages.Cursor{"neighbour": c.lastEvent("neighbour").Cursor})

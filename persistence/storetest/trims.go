@@ -9,16 +9,18 @@ import (
 )
 
 var trimCases = []contractCase{
-	{"Trim never touches a live message, a notice or a counter", trimSparesTheLive},
+	{"Trim never touches a live message, a notice or a counter without an expiry", trimSparesTheLive},
 	{"Trim removes finished messages, never early and only a little late", trimMessages},
 	{"Trim removes events by the time of their commit", trimEvents},
 	{"Trim removes claims by their expiry", trimClaims},
 	{"Trim removes blocks, but for each node's last", trimLedger},
+	{"Trim removes counters by their latest expiry", trimCounters},
+	{"Trim removes spans of rows", trimRows},
 	{"each cutoff removes only its own kind", trimEachKind},
 }
 
 func everything(before messages.Instant) persistence.Cutoffs {
-	return persistence.Cutoffs{Messages: before, Events: before, Claims: before, Ledger: before}
+	return persistence.Cutoffs{Messages: before, Events: before, Claims: before, Ledger: before, Counters: before}
 }
 
 // mustBeGoneBy is the last cutoff that a finished message may survive.
@@ -90,6 +92,37 @@ func trimClaims(c *client) {
 		same(c, "old claims", c.claims(start, keys...), make([][]byte, len(keys)))
 		are(c, "kept claims", c.claims(start, "renewed", "at the cutoff"), []byte("second"), []byte("value"))
 	})
+}
+
+func trimCounters(c *client) {
+	var names []persistence.CounterName
+	var units []persistence.Unit
+	until := func(name persistence.CounterName, by int64, d time.Duration) persistence.Unit {
+		return apply(persistence.Adjustment{Counter: name, By: by, Expires: c.now.Add(d)})
+	}
+	for i := range 2500 {
+		names = append(names, persistence.CounterName(strconv.Itoa(i)))
+		units = append(units, until(names[i], 1, time.Second))
+	}
+	c.commit(together(units...), until("renewed", 1, time.Second), until("latest", 1, time.Hour))
+	c.drops([]int{2, 3}, until("renewed", 1, time.Hour), until("latest", 1, time.Second), until(names[0], -2, time.Hour), until("unused", -1, time.Second))
+	c.commit(adjust("unused", 1))
+	c.trim(persistence.Cutoffs{Counters: c.now.Add(time.Hour)})
+	c.evenAfterRestart(func() {
+		same(c, "old counters", c.counters(names...), make([]int64, len(names)))
+		are(c, "kept counters", c.counters("renewed", "latest", "unused"), 2, 2, 1)
+	})
+}
+
+func trimRows(c *client) {
+	var old []persistence.Row
+	for i := range 2500 {
+		old = append(old, row(persistence.RowKey("b/"+strconv.Itoa(i)), "old"))
+	}
+	c.commit(put(old...), put(row("b", "1"), row("b0", "2"), row("c/1", "old"), row("c/2", "3")))
+	c.trim(persistence.Cutoffs{Rows: []persistence.Span{persistence.Under("b/"), {From: "c/1", To: "c/2"}, {From: "z", To: "a"}}})
+	c.commit(put(old[0]))
+	c.evenAfterRestart(func() { are(c, "rows", c.rows(allRows, many), row("b", "1"), old[0], row("b0", "2"), row("c/2", "3")) })
 }
 
 func trimLedger(c *client) {
