@@ -2,12 +2,16 @@ package persistence
 
 import "github.com/baton/baton/messages"
 
-// Action is something that an operator did, for the ledger. It never holds a phone number or text.
+// Action is something that an operator did, or the gateway to its ledger.
+// It never holds a phone number or text.
 type Action struct {
 	Verb     Verb
 	Subject  string // the name of a lane, provider or account, or an actor's path
 	Amount   messages.Money
 	Operator string // the name of the admin token
+
+	Block uint64           // of Rewound
+	Time  messages.Instant // of Rewound and Trim
 }
 
 // Verb says what an operator did. The words are stored.
@@ -23,6 +27,10 @@ const (
 	OptOut         Verb = "opt_out"
 	OptIn          Verb = "opt_in"
 	CancelBacklog  Verb = "cancel_backlog"
+	CancelMessage  Verb = "cancel_message"
 	RestartActor   Verb = "restart_actor"
 	Erase          Verb = "erase"
+
+	Trim    Verb = "trim"    // retention may now remove any node's blocks from before Time
+	Rewound Verb = "rewound" // the node had committed Block, at Time, and found it gone from its chain
 )

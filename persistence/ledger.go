@@ -1,8 +1,11 @@
 package persistence
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/hex"
+	"errors"
 
 	"github.com/baton/baton/messages"
 )
@@ -14,7 +17,7 @@ type Hash [sha256.Size]byte
 type Block struct {
 	Number  uint64
 	At      messages.Instant
-	Entries []byte // see AppendEntry
+	Entries []byte // a link to the block before, then the entries; see Open
 	Hash    Hash
 
 	// Dropped is Outcome.Dropped. The store fills it in, so the next block's hash covers it.
@@ -37,21 +40,79 @@ func (b Block) Next(at messages.Instant, entries []byte) Block {
 	return next
 }
 
-// Author is the actor that asked for a change. The numbers are stored.
-type Author uint8
+// AppendLink begins the Entries of the block after b with all that it needs to know of b.
+// So a block can be checked when retention has removed the one before, and tells how old that one was.
+func (b Block) AppendLink(entries []byte) []byte {
+	entries = binary.AppendUvarint(append(entries, b.Hash[:]...), b.Number)
+	entries = binary.AppendUvarint(binary.AppendVarint(entries, int64(b.At)), uint64(len(b.Dropped)))
+	for _, unit := range b.Dropped {
+		entries = binary.AppendUvarint(entries, uint64(unit))
+	}
+	return entries
+}
 
-// The authors.
-const (
-	ByCoordinator   Author = 1
-	ByBatcher       Author = 2
-	ByReceiptReturn Author = 3
-	ByClient        Author = 4
-	ByOperator      Author = 5
-)
+// Open returns the block before, without its entries, as b's link has it, and b's entries after the link.
+func (b Block) Open() (before Block, entries []byte, _ error) {
+	f := Fields{Rest: b.Entries}
+	f.Fill(before.Hash[:])
+	before.Number, before.At = f.Uint(), messages.Instant(f.Int())
+	for n := f.Uint(); n > 0 && f.Err == nil; n-- {
+		before.Dropped = append(before.Dropped, int(f.Uint()))
+	}
+	return before, f.Rest, f.Err
+}
 
-// AppendEntry records one message's transition: the index of its unit as a varint, the author, the id,
-// and the stage, state and reason that it reached. An entry never holds a number or text.
-func AppendEntry(entries []byte, unit int, by Author, m *messages.Message) []byte {
-	entries = append(binary.AppendUvarint(entries, uint64(unit)), byte(by))
-	return append(append(entries, m.ID[:]...), byte(m.Stage), byte(m.State), byte(m.Reason))
+// Head is where a node's chain ends. Every commit writes it beside its block, which shows a tail that was cut off.
+type Head struct {
+	Number uint64
+	At     messages.Instant
+	Hash   Hash
+}
+
+// Head is that of a chain that ends with b.
+func (b Block) Head() Head { return Head{b.Number, b.At, b.Hash} }
+
+func headKey(node messages.NodeName) RowKey { return "head/" + RowKey(node) }
+
+// Row stores the head.
+func (h Head) Row(node messages.NodeName) Row {
+	value := append(make([]byte, 0, len(h.Hash)+2*binary.MaxVarintLen64), h.Hash[:]...)
+	return Row{headKey(node), binary.AppendVarint(binary.AppendUvarint(value, h.Number), int64(h.At))}
+}
+
+// ReadHead returns the zero Head if the node has none that can be read.
+func ReadHead(ctx context.Context, store Reader, node messages.NodeName) (h Head, _ error) {
+	values, err := store.Values(ctx, []RowKey{headKey(node)})
+	if err != nil {
+		return h, err
+	}
+	f := Fields{Rest: values[0]}
+	f.Fill(h.Hash[:])
+	if h.Number, h.At = f.Uint(), messages.Instant(f.Int()); f.Err != nil {
+		return Head{}, nil
+	}
+	return h, nil
+}
+
+// Heads lists the nodes that have a head. A head outlasts its node's chain.
+func Heads(ctx context.Context, store Reader) (nodes []messages.NodeName, _ error) {
+	for row, err := range Scan(ctx, store, Under(headKey("")), 1024) {
+		if err != nil {
+			return nil, err
+		}
+		nodes = append(nodes, messages.NodeName(row.Key[len(headKey("")):]))
+	}
+	return nodes, nil
+}
+
+// MarshalText writes the hash in hexadecimal.
+func (h Hash) MarshalText() ([]byte, error) { return hex.AppendEncode(nil, h[:]), nil }
+
+// UnmarshalText reads what MarshalText wrote.
+func (h *Hash) UnmarshalText(text []byte) error {
+	if len(text) != hex.EncodedLen(len(h)) {
+		return errors.New("must be 64 hexadecimal digits")
+	}
+	_, err := hex.Decode(h[:], text)
+	return err
 }

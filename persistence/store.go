@@ -92,6 +92,9 @@ type Reader interface {
 
 	// Ledger returns a node's first blocks after a commit number, in order.
 	Ledger(ctx context.Context, node messages.NodeName, after uint64, limit int) ([]Block, error)
+
+	// Chains returns the nodes that have blocks, in the order of their names.
+	Chains(ctx context.Context) ([]messages.NodeName, error)
 }
 
 // Rewriter changes, in place and durably, what no commit changes any more. It passes over what is not there.

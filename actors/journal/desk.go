@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/baton/baton/actors/billing"
 	"github.com/baton/baton/actors/cluster"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
@@ -18,6 +19,8 @@ type desk struct {
 	lease   messages.Lease // zero until acquired, and again once lost
 	history cluster.History
 	tip     persistence.Block
+	key     billing.Key    // as configured, or else the store's from the first lease on
+	clerk   *billing.Clerk // set with the lease
 
 	waiting []job   // in order of arrival
 	reads   []*Read // every write before them has committed, or is in the open commit
@@ -44,7 +47,7 @@ type progress struct {
 // commit is a batch and where its units came from.
 type commit struct {
 	batch   persistence.Batch
-	origins []origin    // for each unit of the batch
+	origins []origin    // for each unit of the batch, but the last, which is the chain's head
 	ending  []*progress // the writes whose last unit is in it, or was left out of it
 	crashed bool        // the store panicked on it
 }
@@ -61,16 +64,15 @@ func (d *desk) gather(now messages.Instant) {
 		room = 1
 	}
 	size := min(room, d.held())
-	c := &commit{batch: persistence.Batch{Lease: d.lease, Units: make([]persistence.Unit, 0, size)}, origins: make([]origin, 0, size)}
-	touched := newTouched(size)
-	entries := make([]byte, 0, 24*size)
+	c := &commit{batch: persistence.Batch{Lease: d.lease, Units: make([]persistence.Unit, 0, size+1)}, origins: make([]origin, 0, size)}
+	s := sheet{now: now, clerk: d.clerk, touched: newTouched(size), entries: d.tip.AppendLink(make([]byte, 0, 64+24*size))}
 	done := 0
 	for _, job := range d.waiting {
 		if w := job.write; w == nil {
 			d.reads = append(d.reads, job.read)
 		} else {
 			for ; w.next < len(w.Units) && len(c.origins) < room; w.next++ {
-				entries = c.add(w, touched, entries)
+				c.add(w, &s)
 			}
 			if w.next < len(w.Units) {
 				break
@@ -81,24 +83,48 @@ func (d *desk) gather(now messages.Instant) {
 	}
 	d.waiting = slices.Delete(d.waiting, 0, done)
 	if len(c.origins)+len(c.ending) > 0 {
-		c.batch.Block = d.tip.Next(now, entries)
+		seal(&c.batch, d.tip, now, s.entries)
 		d.open = c
 	}
 }
 
+// sheet is what gather writes down beside the units.
+type sheet struct {
+	now            messages.Instant
+	clerk          *billing.Clerk
+	touched        touched
+	entries, bills []byte
+}
+
 // add takes a write's next unit, or drops it if an earlier unit of this commit has touched the same thing.
-func (c *commit) add(w *progress, touched touched, entries []byte) []byte {
-	unit := &w.Units[w.next]
-	if !touched.take(unit) {
+func (c *commit) add(w *progress, s *sheet) {
+	unit, index := &w.Units[w.next], len(c.origins)
+	if !s.touched.take(unit) {
 		w.dropped = append(w.dropped, w.next)
-		return entries
+		return
 	}
-	for _, change := range unit.Changes {
-		entries = persistence.AppendEntry(entries, len(c.origins), w.Author, change.New)
+	billed := len(s.bills)
+	s.entries, s.bills = persistence.AppendEntries(s.entries, index, w.Author, unit), s.clerk.Append(s.bills, unit, s.now)
+	c.batch.Units, c.origins = append(c.batch.Units, *unit), append(c.origins, origin{w, w.next})
+	c.batch.Units[index].Bills = s.bills[billed:]
+}
+
+// seal gives a batch its block, and a last unit that moves the chain's head there. The entries begin with tip's link.
+func seal(batch *persistence.Batch, tip persistence.Block, now messages.Instant, entries []byte) {
+	batch.Block = tip.Next(now, entries)
+	batch.Units = append(batch.Units, persistence.Unit{Puts: []persistence.Row{batch.Block.Head().Row(batch.Lease.Node)}})
+}
+
+// resume carries an open commit over to a new lease. Its preconditions keep it from undoing what others did meanwhile.
+func (d *desk) resume(o *opening) {
+	d.lease, d.tip, d.key, d.clerk = o.lease, o.tip, o.key, billing.NewClerk(o.key)
+	if c := d.open; c != nil {
+		if c.batch.Lease = o.lease; c.batch.Block.Hash != o.tip.Hash {
+			_, entries, _ := c.batch.Block.Open() // gather wrote it
+			c.batch.Units = c.batch.Units[:len(c.batch.Units)-1]
+			seal(&c.batch, o.tip, c.batch.Block.At, append(o.tip.AppendLink(nil), entries...))
+		}
 	}
-	c.batch.Units = append(c.batch.Units, *unit)
-	c.origins = append(c.origins, origin{w, w.next})
-	return entries
 }
 
 // reopen puts a commit that was not applied back at the front, to be committed one unit at a time.

@@ -27,7 +27,7 @@ type contractCase struct {
 
 // Run checks each promise on a new store, and then compares the back end with a model on seeded histories.
 func Run(t *testing.T, backend Backend) {
-	for _, group := range [][]contractCase{commitCases, preconditionCases, readCases, eventCases, trimCases, rowCases, rewriteCases} {
+	for _, group := range [][]contractCase{commitCases, preconditionCases, readCases, eventCases, trimCases, chainCases, rowCases, rewriteCases} {
 		for _, cc := range group {
 			t.Run(cc.name, func(t *testing.T) {
 				c := newClient(t, backend.New(t), backend.Durable)
