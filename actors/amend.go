@@ -6,7 +6,6 @@ import (
 
 	"github.com/baton/baton/actors/commitment"
 	"github.com/baton/baton/actors/coordinator"
-	"github.com/baton/baton/actors/gate"
 	"github.com/baton/baton/actors/journal"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
@@ -24,15 +23,13 @@ var (
 // Find returns an account's message by the id that the client was given: a UUID or a short id.
 // The error is a *messages.Refusal: NotFound or Unavailable.
 func (g *Gateway) Find(ctx context.Context, account messages.AccountName, given string) (*messages.Message, error) {
-	ctx, cancel := context.WithTimeout(ctx, readWithin)
-	defer cancel()
 	id, err := messages.ParseSourceID(given)
 	if err != nil {
-		claims, err := g.config.Store.Claims(ctx, []persistence.ClaimKey{coordinator.ShortIDKey(account, given)}, messages.At(time.Now()))
+		claim, err := g.claim(ctx, coordinator.ShortIDKey(account, given))
 		if err != nil {
-			return nil, errNoStore
+			return nil, err
 		}
-		copy(id[:], claims[0])
+		copy(id[:], claim)
 	}
 	switch m, err := g.Message(ctx, id); {
 	case err != nil:
@@ -61,9 +58,9 @@ func (g *Gateway) Replace(ctx context.Context, id messages.SourceID, change func
 		if change(&r); d.Content.Piece.Valid() || r.Content.Piece.Valid() {
 			return errPiece
 		}
-		pass, refusal := g.gate.Admit(&r, gate.Load{}, messages.At(time.Now()))
+		a, refusal := g.gate.Load().Amend(&r, d.Priced, messages.At(time.Now()))
 		if refusal == nil {
-			d.Replace(&r, pass.Segments)
+			d.Replace(&r, a.Segments, a.Parts)
 		}
 		return refusal
 	})

@@ -12,12 +12,17 @@ import (
 
 	"github.com/baton/baton/actors/accounts"
 	"github.com/baton/baton/actors/batcher"
+	"github.com/baton/baton/actors/billing"
 	"github.com/baton/baton/actors/cluster"
 	"github.com/baton/baton/actors/commitment"
 	"github.com/baton/baton/actors/coordinator"
 	"github.com/baton/baton/actors/gate"
 	"github.com/baton/baton/actors/inbound"
 	"github.com/baton/baton/actors/journal"
+	"github.com/baton/baton/actors/meter"
+	"github.com/baton/baton/actors/numbering"
+	"github.com/baton/baton/actors/observer"
+	"github.com/baton/baton/actors/pause"
 	"github.com/baton/baton/actors/readiness"
 	"github.com/baton/baton/actors/receiptreturn"
 	"github.com/baton/baton/actors/retention"
@@ -35,6 +40,8 @@ const (
 	DefaultPendingPerAccount                   = 10_000_000
 	DefaultKeepMessages                        = 7 * 24 * time.Hour
 	DefaultKeepEvents                          = 72 * time.Hour
+	DefaultKeepLedger                          = 30 * 24 * time.Hour
+	DefaultKeepBilling                         = 397 * 24 * time.Hour // the longest 13 months
 	DefaultReceiptGrace                        = 24 * time.Hour
 	DefaultGatherFor                           = 30 * time.Second
 	DefaultOutboxExpiry                        = 48 * time.Hour
@@ -49,10 +56,15 @@ type Config struct {
 	Destinations []worker.Destination
 	Matching     map[messages.ProviderName]batcher.Matching
 	Routes       []routing.Rule
+	Costs        map[messages.ProviderName]*numbering.Destinations[messages.Money]
+	Lanes        []gate.Lane
+	Blocked      *numbering.Destinations[bool] // for every account
 	Inbound      []inbound.Rule
 	Limits       gate.Limits
 	Filters      []gate.Filter
+	Observers    map[string]observer.Observer // by the name of each one's actor
 	Retention    retention.Periods
+	BillingKey   billing.Key   // hashes recipients; empty for one that the store keeps
 	KeepText     bool          // finished messages keep their content
 	ReceiptGrace time.Duration // how long past a message's validity its receipt is awaited
 	GatherFor    time.Duration // how long the pieces of a long message wait for each other
@@ -66,6 +78,8 @@ func (c Config) withDefaults() Config {
 	c.Limits.PendingPerAccount = cmp.Or(c.Limits.PendingPerAccount, DefaultPendingPerAccount)
 	c.Retention.Messages = cmp.Or(c.Retention.Messages, DefaultKeepMessages)
 	c.Retention.Events = cmp.Or(c.Retention.Events, DefaultKeepEvents)
+	c.Retention.Ledger = cmp.Or(c.Retention.Ledger, DefaultKeepLedger)
+	c.Retention.Billing = cmp.Or(c.Retention.Billing, DefaultKeepBilling)
 	c.ReceiptGrace = cmp.Or(c.ReceiptGrace, DefaultReceiptGrace)
 	c.GatherFor = cmp.Or(c.GatherFor, DefaultGatherFor)
 	c.OutboxExpiry = cmp.Or(c.OutboxExpiry, DefaultOutboxExpiry)
@@ -77,7 +91,10 @@ type Gateway struct {
 	config    Config
 	node      *cluster.Node
 	accounts  *accounts.Directory
-	gate      *gate.Gate
+	gate      atomic.Pointer[gate.Gate]
+	trust     *routing.Trust
+	buckets   *meter.Memory // nil when the store is shared, and keeps them
+	pauses    pause.Board
 	terms     *commitment.Terms
 	providers []ProviderStatus
 	began     time.Time
@@ -88,6 +105,7 @@ type Gateway struct {
 	subscribers journal.Subscribers
 	journal     *journal.Journal
 	readiness   *readiness.Readiness
+	observers   *observer.Set
 	workers     []*supervision.Ref
 	ingress     []*supervision.Ref
 	tree        *supervision.Tree
@@ -99,26 +117,42 @@ func New(config Config) *Gateway {
 	c := config.withDefaults()
 	g := &Gateway{config: c, accounts: accounts.NewDirectory(c.Accounts), began: time.Now(), started: make(chan struct{})}
 	g.node = cluster.NewNode(c.Node, c.Membership, g.receivers.Accounts)
-	g.journal = journal.New(c.Store, g.node, &g.subscribers)
+	g.observers = observer.NewSet(c.Observers)
+	g.journal = journal.New(c.Store, g.node, &g.subscribers, c.BillingKey)
 
-	g.gate = &gate.Gate{Accounts: g.accounts, Routes: routing.NewTable(c.Routes), Limits: c.Limits, Filters: c.Filters}
+	if g.trust = routing.NewTrust(); !g.node.Shared() {
+		g.buckets = meter.NewMemory()
+	}
+	g.gate.Store(gate.New(gate.Config{
+		Accounts: g.accounts.All(), Lanes: c.Lanes, Blocked: c.Blocked, Limits: c.Limits, Filters: c.Filters, Pauses: &g.pauses, Buckets: g.buckets,
+		Router: routing.NewRouter(routing.Config{Rules: c.Routes, Costs: c.Costs, Trust: g.trust}),
+	}))
+	g.pauses.Changed = func() {
+		for _, w := range g.workers {
+			w.Send(worker.Wake{})
+		}
+	}
 	g.terms = &commitment.Terms{
 		Node: c.Node, KeepText: c.KeepText, ReceiptGrace: c.ReceiptGrace, GatherFor: c.GatherFor,
 		Providers: map[messages.ProviderName]commitment.ProviderTerms{},
 	}
-	peers, workers := new(worker.Peers), map[messages.ProviderName]*supervision.Ref{}
+	peers, workers := &worker.Peers{Pauses: &g.pauses}, map[messages.ProviderName]*supervision.Ref{}
 	for _, d := range c.Destinations {
 		traffic := new(worker.Traffic)
+		d.Costs = c.Costs[d.Name]
 		g.terms.Providers[d.Name], workers[d.Name] = d.ProviderTerms, worker.New(d, g.node, traffic, peers)
 		g.workers, g.providers = append(g.workers, workers[d.Name]), append(g.providers, ProviderStatus{Name: d.Name, Traffic: traffic})
 	}
-	peers.Coordinator = coordinator.New(&coordinator.Config{Gate: g.gate, Terms: g.terms, Journal: g.journal, Workers: workers, Closed: &g.closed})
+	peers.Coordinator = coordinator.New(&coordinator.Config{
+		Gate: &g.gate, Trust: g.trust, Store: c.Store, Terms: g.terms, Journal: g.journal, Workers: workers, Closed: &g.closed,
+	})
+	replies := inbound.NewTable(c.Inbound)
 	peers.Batcher = batcher.New(&batcher.Config{
 		Terms: g.terms, Journal: g.journal, Workers: workers,
-		Providers: c.Matching, Inbound: inbound.NewTable(c.Inbound), KeepUnmatched: c.Retention.Messages,
+		Providers: c.Matching, Inbound: replies, Listeners: replies.Listeners(), KeepUnmatched: c.Retention.Messages,
 	})
 	g.subscribers = journal.Subscribers{
-		Coordinator: peers.Coordinator, Batcher: peers.Batcher,
+		Coordinator: peers.Coordinator, Batcher: peers.Batcher, Pauses: &g.pauses,
 		ReceiptReturn: receiptreturn.New(&receiptreturn.Config{
 			Journal: g.journal, Node: g.node, Accounts: g.accounts, AccountCount: len(c.Accounts),
 			Receivers: &g.receivers, Expiry: c.OutboxExpiry, Submit: g.submitOne,
@@ -137,9 +171,12 @@ func (g *Gateway) Start(ingress ...*supervision.Ref) {
 	}
 	g.readiness = readiness.New(slices.Concat(core, ingress), g.journal.Fault)
 	to.Readiness = g.readiness.Ref
+	if len(g.observers.Actors) > 0 {
+		to.Observe, core = g.observers.Committed, append(core, supervision.Group("observers", "supervisor", g.observers.Actors...))
+	}
 	root := supervision.Group("", "root", append(core,
 		to.Readiness, to.ReceiptReturn,
-		retention.New(g.config.Store, g.config.Retention),
+		retention.New(g.config.Store, g.config.Retention, g.recordTrim),
 		supervision.Group("providers", "supervisor", g.workers...),
 		supervision.Group("ingress", "supervisor", ingress...),
 	)...)
@@ -158,6 +195,7 @@ func (g *Gateway) Shutdown(delay, timeout time.Duration) {
 	g.drain(drainStep, g.subscribers.ReceiptReturn)
 	g.drain(drainStep, g.ingress...)
 	g.drain(drainStep, g.journal.Ref)
+	g.drain(drainStep, g.observers.Actors...)
 	g.tree.Stop()
 
 	ctx, cancel := context.WithTimeout(context.Background(), drainStep)
@@ -181,6 +219,9 @@ func (g *Gateway) drain(timeout time.Duration, actors ...*supervision.Ref) {
 
 // Accounts checks passwords.
 func (g *Gateway) Accounts() *accounts.Directory { return g.accounts }
+
+// Observers counts what waits for each observer on this node, and what each has missed.
+func (g *Gateway) Observers() []observer.Status { return g.observers.Status() }
 
 // Problems says why the gateway is not ready. It is empty when it is.
 func (g *Gateway) Problems() []string {

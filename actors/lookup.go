@@ -26,6 +26,17 @@ func (g *Gateway) stored(ctx context.Context, id messages.SourceID) (*messages.M
 	return found[0], nil
 }
 
+// claim reads one claim's value, which is nil if there is none.
+func (g *Gateway) claim(ctx context.Context, key persistence.ClaimKey) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, readWithin)
+	defer cancel()
+	claims, err := g.config.Store.Claims(ctx, []persistence.ClaimKey{key}, messages.At(time.Now()))
+	if err != nil {
+		return nil, errNoStore
+	}
+	return claims[0], nil
+}
+
 // Message returns a live or finished message of any account, or nil. A piece that is Riding shows how far its leader has come.
 func (g *Gateway) Message(ctx context.Context, id messages.SourceID) (*messages.Message, error) {
 	m, err := g.stored(ctx, id)

@@ -38,7 +38,7 @@ func (g *Gateway) Admit(a *messages.Admission) {
 }
 
 // SubmitTogether admits all the requests or none, and waits for the decision.
-func (g *Gateway) SubmitTogether(_ context.Context, requests []*messages.Request) ([]messages.Decision, error) {
+func (g *Gateway) SubmitTogether(requests []*messages.Request) ([]messages.Decision, error) {
 	return g.await(&messages.Admission{Requests: requests, Together: len(requests) > 1})
 }
 

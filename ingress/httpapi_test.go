@@ -33,7 +33,7 @@ func TestMessageIsSentReportedAndLookedUp(t *testing.T) {
 		delete(view.document, varying)
 	}
 	equal(t, "the look-up, with no text and no provider", view.document, document{
-		"id": id, "state": "delivered", "final": true, "from": "Shop", "to": "+" + recipient, "parts": 1.0, "encoding": "gsm",
+		"id": id, "state": "delivered", "final": true, "from": "Shop", "to": "+" + recipient, "parts": 1.0, "encoding": "gsm", "lane": "default", "priority": 0.0,
 		"reference": "order-1", "accepted_at": history[0]["at"], "updated_at": history[2]["at"],
 	})
 }

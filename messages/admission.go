@@ -1,5 +1,7 @@
 package messages
 
+import "time"
+
 // Admission carries what one request or one socket read brought, from an ingress to the coordinator.
 type Admission struct {
 	Requests []*Request
@@ -27,8 +29,11 @@ type Decision struct {
 // Refusal says why a request was not admitted. Each ingress spells it in its own protocol.
 type Refusal struct {
 	Code   RefusalCode
-	Field  Field // for Invalid
+	Step   Step  // of the gate, if one refused it
+	Field  Field // that is at fault, if one is
 	Detail string
+
+	RetryAfter time.Duration // if it is known when the request could pass
 }
 
 func (r *Refusal) Error() string {
@@ -50,6 +55,34 @@ const (
 	NotFound    RefusalCode = "not_found"
 	TooLate     RefusalCode = "too_late" // the message can no longer be changed
 	KeyReused   RefusalCode = "idempotency_key_reused"
+
+	LanePaused          RefusalCode = "lane_paused"
+	NotAWriter          RefusalCode = "not_a_writer"
+	SenderNotAllowed    RefusalCode = "sender_not_allowed"
+	RecipientNotAllowed RefusalCode = "recipient_not_allowed"
+	OptedOut            RefusalCode = "opted_out"
+	RateLimited         RefusalCode = "rate_limited"
+	UntrustedRoute      RefusalCode = "untrusted_route"
+	TypeNotAllowed      RefusalCode = "type_not_allowed"
+	NoCredit            RefusalCode = "no_credit"
+)
+
+// Passing reports whether the same request may be admitted if it is only sent again later.
+func (c RefusalCode) Passing() bool {
+	return c == QueueFull || c == Unavailable || c == LanePaused || c == RateLimited || c == UntrustedRoute
+}
+
+// Step is one of the gate's.
+type Step string
+
+// The steps that can refuse, in their order.
+const (
+	StepPaused     Step = "paused"
+	StepWriters    Step = "writers"
+	StepRate       Step = "rate"
+	StepTrust      Step = "trust"
+	StepType       Step = "type"
+	StepCommitment Step = "commitment"
 )
 
 // Field names a part of a request, as the JSON API spells it.
@@ -65,6 +98,8 @@ const (
 	FieldPriority    Field = "priority"
 	FieldValidity    Field = "validity"
 	FieldSendAt      Field = "send_at"
+	FieldLane        Field = "lane"
+	FieldReplaceKey  Field = "replace_key"
 )
 
 // RefuseAll gives n decisions with one refusal.

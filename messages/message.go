@@ -15,6 +15,7 @@ type Message struct {
 	ExpiresAt Instant
 
 	Country  Country // the recipient's
+	Priced   int     // the parts that Price is due on; none once it has finished with nothing sent
 	Price    Money   // of one part, to the account
 	Cost     Money   // of one part, at Provider
 	Charged  Money   // taken from a prepaid account; it stays when Refunded
@@ -108,6 +109,14 @@ func (m *Message) Position() Position { return Position{m.Place.Due, m.ID} }
 
 // PartlySent reports whether the provider has taken any part, which ties the rest to it.
 func (m *Message) PartlySent() bool { return len(m.Parts) > 0 }
+
+// Untouched reports whether nothing of the message can have reached a carrier, so that its client may still change it.
+func (m *Message) Untouched() bool {
+	return (m.Stage == Pending || m.Stage == Gathering) && !m.PartlySent() && m.Reason != InDoubt
+}
+
+// Billable is the parts that a finished message counts for: all, unless nothing of it can have been sent.
+func (m *Message) Billable() int { return m.Priced }
 
 // CarrierKey finds the messages that a receipt may be for, or the pieces of a long one.
 type CarrierKey struct {

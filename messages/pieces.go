@@ -28,7 +28,7 @@ func (m *Message) Pieces() []*Content {
 // Follow brings a copy of a rider up to where its leader stands.
 func (m *Message) Follow(leader *Message) {
 	m.Provider, m.Attempts, m.Code, m.State, m.Reason = leader.Provider, leader.Attempts, leader.Code, leader.State, leader.Reason
-	m.History = append(m.History[:1:1], leader.History[1:]...)
+	m.Cost, m.SupersededBy, m.History = leader.Cost, leader.SupersededBy, append(m.History[:1:1], leader.History[1:]...)
 }
 
 // GatherKey is shared by the pieces of one long message. It names no provider, so no receipt can have it.

@@ -73,6 +73,7 @@ func (m *Message) fields(c *codec) {
 	if c.reading || m.SupersededBy != (SourceID{}) {
 		array(c, 34, m.SupersededBy[:])
 	}
+	number(c, 35, &m.Priced)
 }
 
 // AppendRecord appends the request as it is stored. Equal requests give equal bytes.
@@ -99,6 +100,7 @@ func (r *Request) fields(c *codec) {
 	str(c, 14, &r.Lane)
 	flag(c, 15, &r.Ranked)
 	str(c, 16, &r.ReplaceKey)
+	str(c, 17, &r.AskedFrom)
 }
 
 func (a *Address) fields(c *codec) {

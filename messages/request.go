@@ -11,6 +11,7 @@ import (
 type Request struct {
 	Account   AccountName
 	From, To  Address
+	AskedFrom string // the sender that the client gave, if a route has rewritten it
 	Content   Content
 	Return    Return
 	Reference string

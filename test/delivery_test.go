@@ -94,7 +94,7 @@ func TestAFullGatewayRefusesAndRecovers(t *testing.T) {
 	ids := w.sendMany(0, 3)
 	equal(t, "the account's fourth", w.try(w.request(3)).Refusal.Code, messages.QueueFull)
 	three := []*messages.Request{w.request(4, other), w.request(5, other), w.request(6, other)}
-	equal(t, "the first of three that do not fit together", must(w.SubmitTogether(t.Context(), three))[0].Refusal.Code, messages.QueueFull)
+	equal(t, "the first of three that do not fit together", must(w.SubmitTogether(three))[0].Refusal.Code, messages.QueueFull)
 	ids = append(ids, w.sendMany(4, 2, other)...)
 	w.stop()
 	equal(t, "the sixth, after a restart", w.start().try(w.request(6, other)).Refusal.Code, messages.QueueFull)

@@ -5,10 +5,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"hash/maphash"
+	"maps"
 	"net/netip"
 	"slices"
 	"time"
 
+	"github.com/baton/baton/actors/numbering"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/messages/text"
 )
@@ -37,6 +39,10 @@ type Account struct {
 	MaxBinds int // over all nodes; zero is any number
 	IDFormat messages.IDFormat
 	Charset  text.Charset
+
+	Permissions
+	Prices  *numbering.Destinations[messages.Money] // of one part
+	Prepaid bool
 
 	MaxParts       int
 	CallbackSecret []byte         // signs JSON callbacks, if set
@@ -91,6 +97,14 @@ func (d *Directory) Find(name messages.AccountName) *Account {
 		return &e.Account
 	}
 	return nil
+}
+
+// All lists the accounts by name.
+func (d *Directory) All() (list []*Account) {
+	for _, name := range slices.Sorted(maps.Keys(d.entries)) {
+		list = append(list, d.Find(name))
+	}
+	return list
 }
 
 // Login returns the account with this name and password, or ErrRefused or ErrSlowed.

@@ -24,6 +24,7 @@ type Config struct {
 	Workers       map[messages.ProviderName]*supervision.Ref
 	Providers     map[messages.ProviderName]Matching
 	Inbound       inbound.Table
+	Listeners     inbound.Listeners
 	KeepUnmatched time.Duration // also inbound messages that no account takes
 }
 

@@ -120,7 +120,7 @@ func (d *decider) apply(r *receipt) {
 // takeInbound stores what handsets sent, and joins the long messages that are ready. A join that drops out
 // has lost to another node's, or to a cancellation; if pieces are left, their deadline brings them back.
 func (d *decider) takeInbound() {
-	desk := inbound.Desk{Table: d.Inbound, Terms: d.Terms, Echoes: d.echoes}
+	desk := inbound.Desk{Table: d.Inbound, Listeners: d.Listeners, Terms: d.Terms, Echoes: d.echoes}
 	add := func(id messages.SourceID, unit func() persistence.Unit) bool {
 		return d.ctx.Handle(id, func() { d.units = append(d.units, unit()) })
 	}

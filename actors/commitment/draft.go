@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/baton/baton/actors/numbering"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
 )
@@ -28,6 +29,8 @@ type ProviderTerms struct {
 	NoReceipts bool // sent is final
 	OneReceipt bool // it reports on only one part of a long message
 	GiveUp     bool // a submit in doubt is never sent again
+
+	Costs *numbering.Destinations[messages.Money] // of one part
 }
 
 // Draft is the next version of a message. Any number of steps may be taken before Unit.
@@ -37,6 +40,8 @@ type Draft struct {
 	now     messages.Instant
 	old     *messages.Message
 	changed bool
+	reached bool                 // as it finishes: a carrier took some of it
+	credit  messages.Money       // what the account gets back, or less than zero, pays
 	receipt messages.Receipt     // the latest, for the notices
 	others  []persistence.Change // of the pieces that commit with it
 	events  []*messages.Event
@@ -73,11 +78,16 @@ func (d *Draft) Unit() persistence.Unit {
 	for i, n := range d.notices {
 		n.Place.Due = d.now + messages.Instant(i) // so that they leave in the order that they arose
 	}
-	return persistence.Unit{Changes: append([]persistence.Change{{Old: d.old, New: d.Message}}, d.others...), Events: d.events, Notices: d.notices}
+	unit := persistence.Unit{Changes: append([]persistence.Change{{Old: d.old, New: d.Message}}, d.others...), Events: d.events, Notices: d.notices}
+	if d.credit != 0 {
+		unit.Adjustments = []persistence.Adjustment{{Counter: Credit(d.Account), By: int64(d.credit)}}
+	}
+	return unit
 }
 
 func (d *Draft) absorb(other *Draft) {
-	d.others = append(d.others, persistence.Change{Old: other.old, New: other.Message})
+	d.others = append(append(d.others, persistence.Change{Old: other.old, New: other.Message}), other.others...)
+	d.credit += other.credit
 	d.events, d.notices = append(d.events, other.events...), append(d.notices, other.notices...)
 }
 
@@ -113,6 +123,7 @@ func (d *Draft) RouteTo(provider messages.ProviderName, epoch uint64) {
 		d.endAttempt("")
 		d.Attempts = append(d.Attempts, messages.Attempt{Provider: provider, At: d.now})
 		d.Provider, d.Tries.Retries = provider, 0
+		d.noteCost()
 	}
 	d.Selection++
 	q := messages.Queue{
@@ -151,16 +162,20 @@ func (d *Draft) Lapse() {
 	}
 }
 
-// Untouched reports whether nothing of the message can have reached a carrier, so that its client may still change it.
-func (d *Draft) Untouched() bool {
-	return (d.Stage == messages.Pending || d.Stage == messages.Gathering) && !d.PartlySent() && d.Reason != messages.InDoubt
-}
-
 // Cancel withdraws an Untouched message.
 func (d *Draft) Cancel() { d.finish(messages.Cancelled, 0) }
 
+// Supersede withdraws an Untouched message in the commit that admits this one.
+func (d *Draft) Supersede(m *messages.Message) {
+	old := d.terms.Edit(m, d.now)
+	old.SupersededBy = d.ID
+	old.finish(messages.Superseded, 0)
+	d.absorb(&old)
+}
+
 // Replace gives an Untouched message another request. It keeps its turn, unless it is scheduled anew.
-func (d *Draft) Replace(r *messages.Request, segments int) {
+func (d *Draft) Replace(r *messages.Request, segments, parts int) {
+	d.reprice(parts)
 	rescheduled := r.SendAt != d.SendAt
 	if rescheduled || r.Validity != d.Validity {
 		d.ExpiresAt = expiry(r, d.now)
@@ -191,9 +206,10 @@ func (d *Draft) abandon(state messages.State, reason messages.Reason) {
 }
 
 func (d *Draft) finish(state messages.State, reason messages.Reason) {
-	if len(d.Riders) > 0 {
+	if d.reached = d.reached || d.PartlySent(); len(d.Riders) > 0 {
 		state, reason = d.finishRiders(state, reason)
 	}
+	d.settle(reason)
 	if state != d.State { // Sent is both a step and, with no receipts, the end
 		d.enter(state, reason)
 	}
@@ -207,6 +223,7 @@ func (d *Draft) close() {
 		bare := *d.Request
 		bare.Content = messages.Content{Alphabet: d.Content.Alphabet, DataCoding: d.Content.DataCoding}
 		bare.Return.URL = "" // it may hold a token, and the outbox has its own copy
+		bare.ReplaceKey = ""
 		d.Request = &bare
 	}
 	d.Route = messages.Route{}

@@ -113,12 +113,13 @@ func (d *Draft) draftRider(rider *messages.Message) *Draft {
 
 // finishRiders ends every piece but the leader, whose own outcome it returns. The one given is that of the whole.
 func (d *Draft) finishRiders(state messages.State, reason messages.Reason) (messages.State, messages.Reason) {
-	byPiece, parts := d.byPiece(), d.Parts
+	byPiece, parts, reached := d.byPiece(), d.Parts, d.reached
 	outcome := func(piece *Draft, i int) (messages.State, messages.Reason) {
-		if !byPiece {
+		if piece.reached = reached; !byPiece {
 			return state, reason
 		}
 		if piece.Parts = parts[i : i+1]; parts[i].State == 0 {
+			piece.Parts, piece.reached = nil, false
 			return state, reason
 		}
 		if piece.Code = parts[i].Code; parts[i].State == messages.Sent {

@@ -1,13 +1,12 @@
 package coordinator
 
 import (
-	"hash/crc32"
-	"io"
 	"slices"
 	"time"
 
 	"github.com/google/uuid"
 
+	"github.com/baton/baton/actors/commitment"
 	"github.com/baton/baton/actors/gate"
 	"github.com/baton/baton/actors/journal"
 	"github.com/baton/baton/actors/supervision"
@@ -34,10 +33,11 @@ type admitted struct {
 	entrants []entrant
 	units    []persistence.Unit
 	dropped  []int
+	refused  bool
 }
 
 type reply struct {
-	answer    func([]messages.Decision)
+	*visit
 	decisions []messages.Decision
 }
 
@@ -45,16 +45,16 @@ type reply struct {
 type entrant struct {
 	*messages.Message
 	unit     int
+	visit    *visit
+	index    int // in the visit
 	decision *messages.Decision
 	queue    *queue // while Pending
 }
 
-func (c *coordinator) arrived(a *messages.Admission) {
-	if c.lobby.requests+int(c.load.admittingTotal) >= mostAdmitting {
-		a.Answer(messages.RefuseAll(len(a.Requests), errBusy))
-	} else {
-		c.lobby.enter(a)
-	}
+// again is an admission whose commit found that the facts had changed. Any life of the coordinator takes it.
+type again struct {
+	*messages.Admission
+	tries int
 }
 
 func (c *coordinator) refuseIfUnavailable() {
@@ -76,9 +76,9 @@ func (c *coordinator) admit(ctx *supervision.Context) {
 	w := &admitted{epoch: c.lease.Epoch, replies: make([]reply, 0, len(turn)), entrants: make([]entrant, 0, size), units: make([]persistence.Unit, 0, size)}
 	now := messages.At(clock)
 	var refused []reply
-	for _, a := range turn {
+	for _, v := range turn {
 		before := len(w.units)
-		if r := (reply{a.Answer, c.consider(ctx, w, a, now)}); len(w.units) > before {
+		if r := (reply{v, c.consider(ctx, w, v, now)}); len(w.units) > before {
 			w.replies = append(w.replies, r)
 		} else {
 			refused = append(refused, r)
@@ -88,98 +88,120 @@ func (c *coordinator) admit(ctx *supervision.Context) {
 	if len(w.units) > 0 {
 		c.Journal.Write(&journal.Write{Author: persistence.ByCoordinator, Units: w.units, Admission: true, Done: func(r journal.Result) {
 			// The clients are answered from here, so that they are even if this life has ended.
-			w.dropped = r.Dropped
+			w.dropped, w.refused = r.Dropped, r.Refused
 			ctx.Tell(w)
-			w.answer()
+			w.answer(c.self)
 		}})
 	}
 	for _, r := range refused {
-		r.answer(r.decisions)
+		r.Answer(r.decisions)
 	}
 	if len(c.lobby.waiting) > 0 && c.load.admittingTotal == 0 {
 		ctx.Tell(wake{}) // all were refused, so no commit will end and call the next
 	}
 }
 
-func (c *coordinator) consider(ctx *supervision.Context, w *admitted, a *messages.Admission, now messages.Instant) []messages.Decision {
-	decisions := make([]messages.Decision, len(a.Requests))
-	if a.Together {
-		if refusal := c.screenTogether(ctx, a, now); refusal != nil {
-			return messages.RefuseAll(len(decisions), refusal)
-		}
+// cleared is a request that has passed the gate, and whose draws have been made.
+type cleared struct {
+	gate.Pass
+	draws []persistence.Adjustment
+}
+
+func (c *coordinator) consider(ctx *supervision.Context, w *admitted, v *visit, now messages.Instant) []messages.Decision {
+	decisions := make([]messages.Decision, len(v.Requests))
+	if v.Together {
+		return c.considerTogether(ctx, w, v, decisions, now)
 	}
-	first := len(w.units)
-	for i, r := range a.Requests {
-		pass, refusal := c.screen(ctx, r, c.load.of(r.Account), now)
-		if refusal != nil {
+	for i, r := range v.Requests {
+		if pass, refusal := v.screen(ctx, i, c.load.of(r.Account), now); refusal != nil {
 			decisions[i].Refusal = refusal
-			continue
-		}
-		e, unit := c.open(r, pass, now)
-		decisions[i] = messages.Decision{ID: e.ID, ShortID: e.ShortID, Segments: e.Segments}
-		if len(a.Keys) > 0 {
-			unit.Claims = append(unit.Claims, Claim(r.Account, a.Keys[i], decisions[i], now))
-		}
-		if a.Together && len(w.units) > first {
-			all := &w.units[first]
-			all.Changes, all.Claims = append(all.Changes, unit.Changes...), append(all.Claims, unit.Claims...)
 		} else {
-			w.units = append(w.units, unit)
+			w.units = append(w.units, c.open(w, v, i, &pass, &decisions[i], now))
 		}
-		e.unit, e.decision = len(w.units)-1, &decisions[i]
-		w.entrants = append(w.entrants, e)
 	}
 	return decisions
 }
 
-func (c *coordinator) screenTogether(ctx *supervision.Context, a *messages.Admission, now messages.Instant) *messages.Refusal {
-	for i, r := range a.Requests {
-		load := c.load.of(r.Account)
-		load.Total += int64(i)
-		load.Account += int64(i)
-		if _, refusal := c.screen(ctx, r, load, now); refusal != nil {
-			return refusal
+// considerTogether makes one unit of all the messages.
+func (c *coordinator) considerTogether(ctx *supervision.Context, w *admitted, v *visit, decisions []messages.Decision, now messages.Instant) []messages.Decision {
+	passes, load := make([]cleared, len(decisions)), c.load.of(v.Requests[0].Account)
+	for i := range passes {
+		var refusal *messages.Refusal
+		if passes[i], refusal = v.screen(ctx, i, gate.Load{Total: load.Total + int64(i), Account: load.Account + int64(i)}, now); refusal != nil {
+			for n := range i {
+				v.gate.Undo(&v.applications[n], v.facts, passes[n].Charge)
+			}
+			return messages.RefuseAll(len(decisions), refusal)
 		}
 	}
-	return nil
+	var all persistence.Unit
+	for i := range passes {
+		u := c.open(w, v, i, &passes[i], &decisions[i], now)
+		all.Changes, all.Claims, all.Adjustments = append(all.Changes, u.Changes...), append(all.Claims, u.Claims...), append(all.Adjustments, u.Adjustments...)
+		all.Events, all.Notices = append(all.Events, u.Events...), append(all.Notices, u.Notices...)
+	}
+	w.units = append(w.units, all)
+	return decisions
 }
 
 // screen runs the gate. A request that makes it panic is not yet anybody's to lose, so it is only refused.
-func (c *coordinator) screen(ctx *supervision.Context, r *messages.Request, load gate.Load, now messages.Instant) (pass gate.Pass, refusal *messages.Refusal) {
+func (v *visit) screen(ctx *supervision.Context, i int, load gate.Load, now messages.Instant) (c cleared, refusal *messages.Refusal) {
 	defer func() {
 		if reason := recover(); reason != nil {
 			ctx.LogPanic(reason, "the gate failed on a request")
 			refusal = errCrashed
 		}
 	}()
-	return c.Gate.Admit(r, load, now)
+	a := &v.applications[i]
+	if c.Pass, refusal = v.gate.Admit(a, v.facts, load, now); refusal == nil {
+		c.draws = v.gate.Spend(a, v.facts, &c.Pass)
+	}
+	return c, refusal
 }
 
-// open makes the message. When nothing waits before it and there is credit, its routing rides in this commit.
-func (c *coordinator) open(r *messages.Request, pass gate.Pass, now messages.Instant) (entrant, persistence.Unit) {
-	id := messages.SourceID(uuid.Must(uuid.NewV7FromReader(c.entropy)))
-	d := c.Terms.Open(id, r, pass.Route, pass.Segments, now)
-	if pass.Segments > 1 {
-		d.ConcatRef = c.concatRef.next(r.To)
+// open makes the message, and the unit that is to be the write's next.
+func (c *coordinator) open(w *admitted, v *visit, i int, pass *cleared, decision *messages.Decision, now messages.Instant) persistence.Unit {
+	a, id := &v.applications[i], messages.SourceID(uuid.Must(uuid.NewV7FromReader(c.entropy)))
+	d := c.Terms.Open(id, pass.Request, pass.Route, a.Segments, now)
+	if d.Bill(a.Country, a.Parts, pass.Price, pass.Charge); a.Segments > 1 {
+		d.ConcatRef = c.concatRef.next(d.To)
 	}
-	c.load.beginAdmitting(r.Account)
-	e := entrant{Message: d.Message}
+	if pass.Supersedes != nil {
+		d.Supersede(pass.Supersedes)
+	}
+	c.load.beginAdmitting(d.Account)
+	w.entrants = append(w.entrants, entrant{Message: d.Message, unit: len(w.units), visit: v, index: i, decision: decision, queue: c.place(&d, now)})
+	unit := d.Unit()
+	unit.Adjustments = append(pass.draws, unit.Adjustments...)
+	if d.IDFormat != 0 {
+		unit.Claims = append(unit.Claims, c.giveShortID(d.Message))
+	}
+	*decision = messages.Decision{ID: d.ID, ShortID: d.ShortID, Segments: d.Segments}
+	if len(v.Keys) > 0 {
+		unit.Claims = append(unit.Claims, Claim(d.Account, v.Keys[i], *decision, now))
+	}
+	if last := pass.LastWrite; last.Key != "" {
+		last.Value, last.Expires = d.ID[:], d.ExpiresAt
+		unit.Claims = append(unit.Claims, last)
+	}
+	return unit
+}
+
+// place returns the queue that a new message waits in. When nothing waits before it and there is credit, its routing rides in this commit.
+func (c *coordinator) place(d *commitment.Draft, now messages.Instant) *queue {
 	switch o := c.choose(d.Route); {
-	case r.Content.Piece.Valid():
+	case d.Content.Piece.Valid():
 		d.Gather()
-	case o != nil && o.free() && r.SendAt <= now && c.queues[d.Queue()] == nil:
+	case o != nil && o.free() && d.SendAt <= now && c.queues[d.Queue()] == nil:
 		d.RouteTo(o.name, c.lease.Epoch)
 		o.selected += d.Segments
 	default:
 		d.Enqueue(0)
-		e.queue = c.queue(d.Place.Queue)
-		e.queue.writing++
+		q := c.queue(d.Place.Queue)
+		q.writing++
+		return q
 	}
-	unit := d.Unit()
-	if r.IDFormat != 0 {
-		unit.Claims = []persistence.Claim{c.giveShortID(d.Message)}
-	}
-	return e, unit
+	return nil
 }
 
 func (w *admitted) stored(e *entrant) bool {
@@ -187,14 +209,24 @@ func (w *admitted) stored(e *entrant) bool {
 	return !dropped
 }
 
-func (w *admitted) answer() {
+func (w *admitted) answer(coordinator *supervision.Ref) {
+	var raced map[*visit][]int
+	if len(w.dropped) > 0 && !w.refused {
+		raced = map[*visit][]int{}
+	}
 	for i := 0; len(w.dropped) > 0 && i < len(w.entrants); i++ {
 		if e := &w.entrants[i]; !w.stored(e) {
-			*e.decision = messages.Decision{Refusal: errNotStored}
+			if *e.decision = (messages.Decision{Refusal: errNotStored}); raced != nil && e.visit.facts != nil && e.visit.tries+1 < mostTries {
+				raced[e.visit] = append(raced[e.visit], e.index)
+			}
 		}
 	}
 	for _, r := range w.replies {
-		r.answer(r.decisions)
+		if which := raced[r.visit]; which != nil {
+			coordinator.Send(again{part(r.Admission, which, r.decisions, func() { r.Answer(r.decisions) }), r.tries + 1})
+		} else {
+			r.Answer(r.decisions)
+		}
 	}
 }
 
@@ -209,26 +241,11 @@ func (c *coordinator) admitted(w *admitted) {
 			e.queue.writing--
 			c.touch(e.queue)
 		}
-		if e.ShortID != "" && !w.stored(e) {
+		if w.stored(e) {
+			continue
+		}
+		if e.visit.gate.Undo(&e.visit.applications[e.index], e.visit.facts, e.Charged); e.ShortID != "" {
 			c.lastShortID = 0
 		}
 	}
-}
-
-// concatRefs numbers long messages by recipient, so that however many others are sent between
-// two to one handset, they are unlikely to share the 8 bits that it joins parts by.
-type concatRefs [1 << 14]uint16
-
-func (refs *concatRefs) scramble(entropy io.Reader) {
-	var start [len(refs)]byte
-	_, _ = entropy.Read(start[:])
-	for i, b := range start {
-		refs[i] = uint16(b)
-	}
-}
-
-func (refs *concatRefs) next(to messages.Address) uint16 {
-	ref := &refs[crc32.ChecksumIEEE([]byte(to.Digits()))%uint32(len(refs))]
-	*ref++
-	return *ref
 }

@@ -11,13 +11,17 @@ import (
 	"github.com/baton/baton/actors/commitment"
 	"github.com/baton/baton/actors/gate"
 	"github.com/baton/baton/actors/journal"
+	"github.com/baton/baton/actors/routing"
 	"github.com/baton/baton/actors/supervision"
 	"github.com/baton/baton/messages"
+	"github.com/baton/baton/persistence"
 )
 
 // Config is what the coordinator works with.
 type Config struct {
-	Gate    *gate.Gate
+	Gate    *atomic.Pointer[gate.Gate]
+	Trust   *routing.Trust
+	Store   persistence.Reader
 	Terms   *commitment.Terms
 	Journal *journal.Journal
 	Workers map[messages.ProviderName]*supervision.Ref
@@ -25,9 +29,9 @@ type Config struct {
 }
 
 // New makes the coordinator.
-func New(config *Config) *supervision.Ref {
+func New(config *Config) (self *supervision.Ref) {
 	return supervision.NewRef(supervision.Spec{Name: "coordinator", Kind: "coordinator", Core: true, New: func() supervision.Actor {
-		return &coordinator{Config: config}
+		return &coordinator{Config: config, self: self}
 	}})
 }
 
@@ -35,9 +39,11 @@ type wake struct{}
 
 type coordinator struct {
 	*Config
+	self  *supervision.Ref
 	lease messages.Lease // zero until the first survey
 
 	load        load
+	porch       porch
 	lobby       lobby
 	entropy     *mathrand.ChaCha8
 	concatRef   concatRefs
@@ -59,6 +65,7 @@ func (c *coordinator) Start(ctx *supervision.Context) {
 	c.entropy = mathrand.NewChaCha8(seed)
 	c.concatRef.scramble(c.entropy)
 	c.load = newLoad()
+	c.porch.lines = map[persistence.ClaimKey][]*visit{}
 	c.queues = map[messages.QueueName]*queue{}
 	c.outlets = map[messages.ProviderName]*outlet{}
 	c.alarm = ctx.NewAlarm(wake{})
@@ -71,7 +78,13 @@ func (c *coordinator) Start(ctx *supervision.Context) {
 func (c *coordinator) Receive(ctx *supervision.Context, mail supervision.Mail) {
 	switch mail := mail.(type) {
 	case *messages.Admission:
-		c.arrived(mail)
+		c.arrived(ctx, mail)
+	case again:
+		c.consult(c.prepare(mail.Admission, mail.tries))
+	case turnOver:
+		c.nextInLine(persistence.ClaimKey(mail))
+	case factsRead:
+		c.factsRead(mail)
 	case *admitted:
 		c.admitted(mail)
 	case *selected:
@@ -103,6 +116,7 @@ func (c *coordinator) Receive(ctx *supervision.Context, mail supervision.Mail) {
 // Flush serves the queues before the newcomers, who may go straight out only on credit that nobody was waiting for.
 func (c *coordinator) Flush(ctx *supervision.Context) {
 	defer c.finishDrain()
+	c.readFacts(ctx)
 	if c.lease.Epoch == 0 {
 		c.refuseIfUnavailable()
 		return
@@ -131,13 +145,19 @@ func (c *coordinator) finishDrain() {
 }
 
 // Stop answers the clients whose requests this life never wrote.
-func (c *coordinator) Stop() { c.lobby.refuse(errRestarting) }
+func (c *coordinator) Stop() {
+	c.lobby.refuse(errRestarting)
+	c.porch.refuse(errRestarting)
+}
 
 func (c *coordinator) moved(m *journal.Moved) {
 	if c.lease.Epoch == 0 {
 		return // the first survey will include it
 	}
 	c.lobby.observe(m.Advanced, time.Now())
+	if c.Gate.Load().Learns() {
+		c.learn(m)
+	}
 	for account, n := range m.Released {
 		c.load.add(account, -n)
 	}
@@ -146,5 +166,15 @@ func (c *coordinator) moved(m *journal.Moved) {
 		q := c.queue(message.Place.Queue)
 		q.Add(message, limit)
 		c.touch(q)
+	}
+}
+
+func (c *coordinator) learn(m *journal.Moved) {
+	for _, unit := range m.Batch.Kept(m.Dropped) {
+		for _, change := range unit.Changes {
+			if change.Old != nil {
+				c.Trust.Observe(change.Old, change.New, m.Batch.Block.At)
+			}
+		}
 	}
 }

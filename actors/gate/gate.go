@@ -1,24 +1,16 @@
 // Package gate decides whether a request becomes a message. Every ingress goes through it.
+//
+// Prepare finds whose rules apply, Needs says what to read from the store, Admit decides, and Spend uses up what it took.
 package gate
 
 import (
-	"fmt"
-	"time"
-
 	"github.com/baton/baton/actors/accounts"
-	"github.com/baton/baton/actors/callbackurl"
+	"github.com/baton/baton/actors/meter"
+	"github.com/baton/baton/actors/numbering"
+	"github.com/baton/baton/actors/pause"
 	"github.com/baton/baton/actors/routing"
 	"github.com/baton/baton/messages"
-	"github.com/baton/baton/messages/text"
-)
-
-// Limits of a request.
-const (
-	MaxReference = 256  // bytes
-	MaxURL       = 4096 // bytes
-	MaxTLVs      = 2048 // octets, as on the wire
-	MaxValidity  = 30 * 24 * time.Hour
-	MaxSchedule  = 366 * 24 * time.Hour
+	"github.com/baton/baton/persistence"
 )
 
 // Limits bound the messages that have been accepted and not yet taken by a carrier.
@@ -31,94 +23,98 @@ type Limits struct {
 type Load struct{ Total, Account int64 }
 
 // Filter is an embedding program's own step. It returns nil to let a request pass, must not block,
-// and may be called from several goroutines.
+// and may be called from several goroutines, and more than once for a request.
 type Filter func(*messages.Request) *messages.Refusal
 
-// Gate holds the settings that admission depends on.
-type Gate struct {
-	Accounts *accounts.Directory
-	Routes   *routing.Table
+// Config is the settings that admission depends on.
+type Config struct {
+	Accounts []*accounts.Account
+	Lanes    []Lane
+	Blocked  *numbering.Destinations[bool] // for every account
+	Router   *routing.Router
 	Limits   Limits
 	Filters  []Filter
+	Pauses   *pause.Board
+	Buckets  *meter.Memory // nil when nodes share the store, which then keeps them
 }
+
+// Gate is a Config made ready for use. It is safe for concurrent use.
+type Gate struct {
+	Config
+	clients map[messages.AccountName]*client
+	lanes   map[messages.LaneName]*lane
+	learns  bool
+}
+
+// New indexes the settings.
+func New(c Config) *Gate {
+	g := &Gate{Config: c, clients: map[messages.AccountName]*client{}, lanes: map[messages.LaneName]*lane{}, learns: c.Router.Learns()}
+	for _, account := range c.Accounts {
+		g.clients[account.Name] = newClient(account)
+	}
+	for _, l := range append([]Lane{{Name: messages.DefaultLane}}, c.Lanes...) {
+		g.lanes[l.Name], g.learns = newLane(l, c.Accounts), g.learns || l.MinTrust > 0
+	}
+	return g
+}
+
+// Learns reports whether anything depends on the providers' trust.
+func (g *Gate) Learns() bool { return g.learns }
 
 // Pass is what the gate worked out about a request that it lets through.
 type Pass struct {
-	Route    messages.Route
-	Segments int
+	Request    *messages.Request // with the addresses that go to the carrier
+	Route      messages.Route
+	Price      messages.Money // of one part
+	Charge     messages.Money
+	Supersedes *messages.Message
+	LastWrite  persistence.Claim // has a key if the request has a replace key; its value and expiry are the message's
 }
 
-var (
-	errNoRoute     = &messages.Refusal{Code: messages.NoRoute, Detail: "no route matches this recipient"}
-	errFull        = &messages.Refusal{Code: messages.QueueFull, Detail: "the gateway's queue is full (limits.pending)"}
-	errAccountFull = &messages.Refusal{Code: messages.QueueFull, Detail: "this account's queue is full (limits.pending_per_account)"}
-)
-
-// Admit changes nothing, so a refusal uses nothing up.
-// Lasting refusals come before the passing one, so that a client does not retry what can never work.
-func (g *Gate) Admit(r *messages.Request, load Load, now messages.Instant) (Pass, *messages.Refusal) {
-	account := g.Accounts.Find(r.Account)
-	if account == nil {
-		return Pass{}, invalid("", "there is no account named %q", r.Account)
+// Admit takes the steps in their order. It changes nothing, so a refusal uses nothing up.
+// The last step, the ledger's entry, is the journal's.
+func (g *Gate) Admit(a *Application, facts *Facts, load Load, now messages.Instant) (pass Pass, refusal *messages.Refusal) {
+	if refusal = valid(a, now); refusal != nil {
+		return pass, refusal
 	}
-	segments, refusal := checkContent(&r.Content, account)
+	if g.Pauses.Paused(a.lane.pause, a.lane.Paused) {
+		return pass, a.lane.paused
+	}
+	if refusal = g.writer(a, facts); refusal != nil {
+		return pass, refusal
+	}
+	if refusal = g.rate(a, facts, now); refusal != nil {
+		return pass, refusal
+	}
+	if refusal = g.trust(a, &pass, now); refusal != nil {
+		return pass, refusal
+	}
+	if refusal = a.lane.checkType(a); refusal != nil {
+		return pass, refusal
+	}
+	lastWrite(a, facts, &pass)
+	return pass, g.commitment(a, facts, load, &pass)
+}
+
+// Amend checks a request that replaces a waiting message's own, and counts its parts. The rest was settled at
+// admission, so it may not need more parts than were counted against rates and credit there.
+func (g *Gate) Amend(r *messages.Request, counted int, now messages.Instant) (Application, *messages.Refusal) {
+	a := g.Prepare(r, now)
+	refusal := valid(&a, now)
 	if refusal == nil {
-		refusal = checkFields(r, account, now)
+		refusal = g.filter(r)
 	}
-	for i := 0; refusal == nil && i < len(g.Filters); i++ {
-		refusal = g.Filters[i](r)
+	if refusal == nil {
+		refusal = a.lane.checkType(&a)
 	}
-	if refusal != nil {
-		return Pass{}, refusal
+	if refusal == nil && a.Parts > counted && (len(a.draws) > 0 || a.client.Prepaid) {
+		refusal = invalid(messages.FieldText, "needs more parts than the message that it replaces")
 	}
-	route, routed := g.Routes.Match(r)
-	switch {
-	case !routed:
-		return Pass{}, errNoRoute
-	case load.Total >= g.Limits.Pending:
-		return Pass{}, errFull
-	case load.Account >= g.Limits.PendingPerAccount:
-		return Pass{}, errAccountFull
-	}
-	return Pass{route, segments}, nil
+	return a, refusal
 }
 
-func checkContent(c *messages.Content, account *accounts.Account) (segments int, _ *messages.Refusal) {
-	if len(c.UDH) > 0 && !c.Verbatim && !text.ValidUDH(c.UDH) {
-		return 0, invalid(messages.FieldUDH, "must be a length octet followed by whole information elements")
-	}
-	switch segments = c.Parts(); {
-	case len(c.TLVs) > MaxTLVs:
-		return 0, invalid(messages.FieldTLVs, "are longer than %d octets together", MaxTLVs)
-	case segments > 1 && text.HasConcat(c.UDH):
-		return 0, invalid(messages.FieldText, "is already a part of a long message, and does not fit in one part")
-	case segments > account.MaxParts || int(c.Piece.Of) > account.MaxParts ||
-		c.Payload && text.Count(c.Alphabet, c.UDH, c.Data) > account.MaxParts: // the carrier splits a payload
-		return 0, invalid(messages.FieldText, "needs more than the %d parts that this account may send", account.MaxParts)
-	}
-	return segments, nil
-}
-
-func checkFields(r *messages.Request, account *accounts.Account, now messages.Instant) *messages.Refusal {
-	switch {
-	case len(r.Reference) > MaxReference:
-		return invalid(messages.FieldReference, "is longer than %d bytes", MaxReference)
-	case r.Priority > messages.MaxPriority:
-		return invalid(messages.FieldPriority, "must be from 0 to %d", messages.MaxPriority)
-	case r.Validity < 0 || r.Validity > MaxValidity:
-		return invalid(messages.FieldValidity, "must be positive, and at most 30 days")
-	case r.SendAt > now.Add(MaxSchedule):
-		return invalid(messages.FieldSendAt, "is more than a year ahead")
-	case len(r.Return.URL) > MaxURL:
-		return invalid(messages.FieldCallbackURL, "is longer than %d bytes", MaxURL)
-	case r.Return.Via.OverHTTP():
-		if err := callbackurl.Check(r.Return.URL, account.CallbackAllow); err != nil {
-			return invalid(messages.FieldCallbackURL, "%v", err)
-		}
-	}
-	return nil
-}
-
-func invalid(field messages.Field, format string, args ...any) *messages.Refusal {
-	return &messages.Refusal{Code: messages.Invalid, Field: field, Detail: fmt.Sprintf(format, args...)}
+// Reroute finds new providers for a message whose own have left the configuration. There may be none.
+func (g *Gate) Reroute(m *messages.Message, now messages.Instant) messages.Route {
+	plan, _ := g.Router.Plan(&routing.Query{Request: m.Request, Digits: numbering.Canonical(m.To, ""), Country: m.Country, Parts: m.Segments, Now: now})
+	return plan.Route
 }

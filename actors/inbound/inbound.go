@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/baton/baton/actors/commitment"
+	"github.com/baton/baton/actors/optout"
 	"github.com/baton/baton/actors/routing"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
@@ -19,6 +20,8 @@ type Rule struct {
 	Numbers  []string // digits; none is every number
 	Keywords []string // in any letter case; none is every text
 	Return   messages.Return
+	Home     messages.Country
+	OptOut   *optout.Words // nil unless the account honours opt-outs
 }
 
 // Pattern is one number and one keyword. An empty one matches all.
@@ -84,9 +87,10 @@ func (t Table) FindFragment(to messages.Address) *Rule {
 
 // Desk turns what carriers bring into units.
 type Desk struct {
-	Table  Table
-	Terms  *commitment.Terms
-	Echoes map[messages.SourceID]bool // the pieces in hand whose EchoKey is claimed
+	Table     Table
+	Listeners Listeners
+	Terms     *commitment.Terms
+	Echoes    map[messages.SourceID]bool // the pieces in hand whose EchoKey is claimed
 }
 
 // repeatWithin is far longer than a worker keeps offering one handoff.
@@ -143,6 +147,9 @@ func (d *Desk) deliver(in *messages.Inbound, pieces []*messages.Content, incompl
 	rule := d.Table.Find(in.To, n.Event.Text)
 	if pieces[0].Piece.Index > 1 {
 		rule = d.Table.FindFragment(in.To)
+	}
+	if !incomplete && len(pieces) == 1 {
+		unit.Puts = d.Listeners.optOuts(in, rule, n.Event.Text, now)
 	}
 	if rule != nil {
 		n.Event.Account, n.Via, n.URL = rule.Account, rule.Return.Via, rule.Return.URL

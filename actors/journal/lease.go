@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/baton/baton/actors/pause"
 	"github.com/baton/baton/actors/supervision"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
@@ -32,10 +33,10 @@ func (a *actor) acquire(ctx *supervision.Context) {
 			return nil, err
 		}
 		asked := time.Now()
-		lease, tip, err := a.store.Acquire(ctx, a.node.Name)
+		o, err := begin(ctx, a.store, a.node.Name, a.key)
 		return func() {
-			a.resume(lease, tip)
-			a.node.Acquired(lease, asked)
+			a.resume(o)
+			a.node.Acquired(o.lease, asked)
 		}, err
 	})
 }
@@ -57,16 +58,6 @@ func (a *actor) checkNoTwin(ctx context.Context) error {
 	return err
 }
 
-// resume carries an open commit over to a new lease. Its preconditions keep it from undoing what others did meanwhile.
-func (d *desk) resume(lease messages.Lease, tip persistence.Block) {
-	d.lease, d.tip = lease, tip
-	if c := d.open; c != nil {
-		if c.batch.Lease = lease; c.batch.Block.Hash != tip.Hash {
-			c.batch.Block = tip.Next(c.batch.Block.At, c.batch.Block.Entries)
-		}
-	}
-}
-
 func (a *actor) loseLease(ctx *supervision.Context) {
 	ctx.Log.Warn().Uint64("epoch", a.lease.Epoch).Msg("the lease has ended; taking a new one")
 	a.node.Lost()
@@ -80,6 +71,7 @@ func (a *actor) survey(ctx *supervision.Context) {
 	a.surveying = true
 	var depths persistence.Depths
 	var members []persistence.Member
+	var pauses pause.Positions
 	var full error
 	a.waiting = append(a.waiting, job{read: &Read{
 		Run: func(ctx context.Context, store persistence.Reader) (err error) {
@@ -87,11 +79,15 @@ func (a *actor) survey(ctx *supervision.Context) {
 			if depths, err = store.Depths(ctx); err == nil {
 				members, err = a.node.Members(ctx)
 			}
+			if err == nil {
+				pauses, err = pause.Read(ctx, store)
+			}
 			return err
 		},
 		Done: func() {
 			if ctx.Err() == nil {
 				a.surveying, a.full = false, full
+				a.to.Pauses.Set(pauses)
 				a.surveyed(ctx, &Survey{View: a.history.Next(a.lease, members, time.Now()), Depths: depths})
 			}
 		},

@@ -8,6 +8,7 @@ import (
 
 	"github.com/baton/baton/actors/cluster"
 	"github.com/baton/baton/actors/commitment"
+	"github.com/baton/baton/actors/pause"
 	"github.com/baton/baton/actors/supervision"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/providers"
@@ -23,21 +24,28 @@ type Destination struct {
 }
 
 // Peers are the actors on either side of a worker.
-type Peers struct{ Coordinator, Batcher *supervision.Ref }
+type Peers struct {
+	Coordinator, Batcher *supervision.Ref
+	Pauses               *pause.Board
+}
 
 // New makes a destination's worker. The peers must be filled in before it is spawned.
 func New(d Destination, node *cluster.Node, traffic *Traffic, peers *Peers) (ref *supervision.Ref) {
 	limits := cluster.Limits{Links: d.Provider.Links(), MaxBinds: d.MaxBinds, Rated: d.TPS > 0}
-	allowance := node.Allow(d.Name, limits, func() { ref.Send(wake{}) })
+	allowance := node.Allow(d.Name, limits, func() { ref.Send(Wake{}) })
 	return supervision.NewRef(supervision.Spec{Name: string(d.Name), Kind: "worker", New: func() supervision.Actor {
 		return &worker{Destination: d, Peers: peers, node: node, allowance: allowance, traffic: traffic, holding: map[messages.AttemptID]int{}}
 	}})
 }
 
-// heldState shows in the tree while the breaker holds the provider.
-const heldState supervision.State = "held"
+// The states that show in the tree, beside running.
+const (
+	heldState   supervision.State = "held" // by the breaker
+	pausedState supervision.State = "paused"
+)
 
-type wake struct{}
+// Wake has a worker look again at whether it may send.
+type Wake struct{}
 
 type worker struct {
 	Destination
@@ -50,6 +58,8 @@ type worker struct {
 	alarm   *supervision.Alarm
 	pacer   pacer
 	breaker breaker
+	pause   pause.Switch
+	state   supervision.State
 
 	links     []*link
 	turn      int
@@ -67,7 +77,7 @@ type worker struct {
 }
 
 func (w *worker) Start(ctx *supervision.Context) {
-	w.alarm = ctx.NewAlarm(wake{})
+	w.alarm, w.pause, w.state = ctx.NewAlarm(Wake{}), pause.Provider(w.Name), supervision.Running
 	w.grant = messages.Grant{Provider: w.Name, Worker: ctx.Generation}
 	w.Coordinator.Send(w.grant)
 	for i := range w.Provider.Links() {
@@ -140,8 +150,10 @@ func (w *worker) windows() (sum int) {
 func (w *worker) regrant(ctx *supervision.Context, now time.Time) {
 	g := w.grant
 	g.Credit, g.Probe = 2*w.windows(), w.breaker.held()
+	paused := w.Pauses.Paused(w.pause, false)
+	w.show(ctx, paused)
 	switch {
-	case w.drain != nil || w.TPS > 0 && w.pacer.tps == 0:
+	case paused || w.drain != nil || w.TPS > 0 && w.pacer.tps == 0:
 		g.Credit = 0
 	case w.breaker.probing(now):
 		g.Credit = min(g.Credit, 1)
@@ -155,13 +167,24 @@ func (w *worker) regrant(ctx *supervision.Context, now time.Time) {
 	}
 	if g.Probe && !w.grant.Probe {
 		ctx.Log.Warn().Int("faults", faultsToHold).Msg("holding the provider after too many faults in a row")
-		ctx.SetState(heldState)
 	} else if w.grant.Probe && !g.Probe {
 		ctx.Log.Info().Msg("the provider takes messages again")
-		ctx.SetState(supervision.Running)
 	}
 	w.grant = g
 	w.Coordinator.Send(g)
+}
+
+func (w *worker) show(ctx *supervision.Context, paused bool) {
+	state := supervision.Running
+	if paused {
+		state = pausedState
+	} else if w.breaker.held() {
+		state = heldState
+	}
+	if state != w.state {
+		w.state = state
+		ctx.SetState(state)
+	}
 }
 
 // needsProbe asks the other nodes for their messages, when a held provider has had none to be probed with.

@@ -11,11 +11,11 @@ import (
 	"github.com/baton/baton/messages"
 )
 
-type backlog = map[messages.QueueKind]int64
+type rowsByKind = map[messages.QueueKind]int64
 
 type clusterView struct {
 	Nodes   []nodeView `json:"nodes"`
-	Backlog backlog    `json:"backlog"`
+	Backlog rowsByKind    `json:"backlog"`
 }
 
 type nodeView struct {
@@ -24,7 +24,7 @@ type nodeView struct {
 	Lease     *leaseView                             `json:"lease"`
 	Providers map[messages.ProviderName]providerView `json:"providers"`
 	Receivers []messages.AccountName                 `json:"receivers"`
-	Backlog   backlog                                `json:"backlog"`
+	Backlog   rowsByKind                                `json:"backlog"`
 }
 
 type leaseView struct {
@@ -44,7 +44,7 @@ func (a api) cluster(c echo.Context) error {
 	if err != nil {
 		return listener.StoreFailed(err)
 	}
-	view := clusterView{Backlog: backlog{}}
+	view := clusterView{Backlog: rowsByKind{}}
 	for _, node := range nodes {
 		view.Nodes = append(view.Nodes, describeNode(node))
 		for kind, rows := range node.Backlog {

@@ -14,6 +14,7 @@ import (
 type messageView struct {
 	*schema.Message
 	Account  messages.AccountName `json:"account"`
+	Cost     messages.Money       `json:"cost,omitzero"` // of one part
 	Attempts []attemptView        `json:"attempts"`
 }
 
@@ -31,7 +32,7 @@ func (a api) message(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	view := messageView{Message: schema.Describe(m), Account: m.Account}
+	view := messageView{Message: schema.Describe(m), Account: m.Account, Cost: m.Cost}
 	for _, attempt := range m.Attempts {
 		view.Attempts = append(view.Attempts, describeAttempt(m, attempt))
 	}

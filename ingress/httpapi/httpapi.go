@@ -23,6 +23,7 @@ func New(g *actors.Gateway, l net.Listener, log zerolog.Logger, more ...func(*ec
 	e.GET("/v1/messages/:id", a.authenticated(a.message))
 	e.DELETE("/v1/messages/:id", a.authenticated(a.cancel))
 	e.GET("/v1/events", a.authenticated(a.events))
+	e.GET("/v1/balance", a.authenticated(a.balance))
 	for _, add := range more {
 		add(e)
 	}

@@ -68,3 +68,11 @@ func parsePaging(rawQuery string) (after messages.Cursor, limit int, err error) 
 	}
 	return after, limit, nil
 }
+
+func (a api) balance(c echo.Context, account *accounts.Account) error {
+	balance, err := a.gateway.Balance(c.Request().Context(), account.Name)
+	if err != nil {
+		return err
+	}
+	return listener.WriteJSON(c, http.StatusOK, &schema.Balance{Balance: balance})
+}

@@ -1,9 +1,7 @@
 package httpapi
 
 import (
-	"fmt"
 	"net/http"
-	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -15,13 +13,7 @@ import (
 	"github.com/baton/baton/messages"
 )
 
-const (
-	maxBatchBytes = 8 << 20
-	maxKeyLength  = 255
-	keyHeader     = "Idempotency-Key"
-)
-
-var errKey = schema.Invalid(keyHeader, fmt.Sprintf("must be given once, as 1 to %d printable ASCII characters", maxKeyLength))
+const maxBatchBytes = 8 << 20
 
 func (a api) submit(c echo.Context, account *accounts.Account) error {
 	body, err := listener.ReadJSON(c, schema.MaxSubmission)
@@ -74,7 +66,7 @@ func (r *result) MarshalJSONTo(enc *jsontext.Encoder) error {
 
 // admit gives a result for each document, or an error for them all.
 func (a api) admit(r *http.Request, account *accounts.Account, documents ...jsontext.Value) ([]result, error) {
-	key, err := idempotencyKey(r.Header)
+	key, err := listener.IdempotencyKey(r.Header)
 	if err != nil {
 		return nil, err
 	}
@@ -92,17 +84,4 @@ func (a api) admit(r *http.Request, account *accounts.Account, documents ...json
 		}
 	}
 	return results, nil
-}
-
-// idempotencyKey refuses an empty key, since the client that sends one believes that it can safely try again.
-func idempotencyKey(h http.Header) (string, error) {
-	unprintable := func(r rune) bool { return r < ' ' || r > '~' }
-	switch keys := h[keyHeader]; {
-	case len(keys) == 0:
-		return "", nil
-	case len(keys) > 1 || keys[0] == "" || len(keys[0]) > maxKeyLength || strings.ContainsFunc(keys[0], unprintable):
-		return "", errKey
-	default:
-		return keys[0], nil
-	}
 }

@@ -80,7 +80,7 @@ func (d *door) login(c echo.Context, p *parameters, wrong *reply) (*accounts.Acc
 
 // submit admits all the requests or none, and puts their ids in the answer's header.
 func (d *door) submit(c echo.Context, requests []*messages.Request) (ids string, _ *reply) {
-	decisions, err := d.gateway.SubmitTogether(c.Request().Context(), requests)
+	decisions, err := d.gateway.SubmitTogether(requests)
 	if err != nil {
 		return "", temporalFailure.because(err.Error())
 	}

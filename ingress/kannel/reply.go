@@ -16,6 +16,7 @@ import (
 type reply struct {
 	status       int
 	body, detail string
+	retryAfter   int // seconds
 }
 
 const allowSetting = "callbacks.allow"
@@ -45,6 +46,7 @@ var (
 	// Kannel has no words for these, since it would cut the text, take any number of recipients and call any address.
 	// The body is all that most clients log, so it names the setting.
 	privateURL    = badRequest("DLR-URL field misformed, rejected: its address is not public, and is not listed in " + allowSetting)
+	noCredit      = &reply{status: http.StatusPaymentRequired, body: "Not enough credit, rejected"}
 	longText      = badRequest("Text is too long, rejected")
 	manyReceivers = badRequest("Too many receivers, rejected")
 )
@@ -55,13 +57,15 @@ func misformed(field, detail string) *reply {
 	return badRequest(field + " field misformed, rejected").because(detail)
 }
 
-func (r *reply) because(detail string) *reply { return &reply{r.status, r.body, detail} }
+func (r *reply) because(detail string) *reply {
+	return &reply{status: r.status, body: r.body, detail: detail}
+}
 
 // write goes past echo's Response to the writer below it, which takes a string without copying it.
 func (r *reply) write(w *echo.Response, contentType []string) error {
 	header := w.Header()
 	header[echo.HeaderContentType] = contentType
-	listener.AdviseRetry(header, r.status)
+	listener.AdviseRetry(header, r.status, r.retryAfter)
 	if r.detail != "" {
 		header.Set("X-Error-Detail", r.detail)
 	}
@@ -77,9 +81,23 @@ var fieldNames = map[messages.Field]string{
 }
 
 func replyTo(r *messages.Refusal) *reply {
+	answer := wordsFor(r)
+	if answer.retryAfter = listener.ProblemOf(r).RetryAfter; r.Step != "" {
+		answer.detail += " (" + string(r.Code) + ", at the step " + string(r.Step) + ")"
+	}
+	return answer
+}
+
+func wordsFor(r *messages.Refusal) *reply {
 	switch name, named := fieldNames[r.Field]; {
-	case r.Code == messages.QueueFull || r.Code == messages.Unavailable:
+	case r.Code.Passing():
 		return temporalFailure.because(r.Detail)
+	case r.Code == messages.RecipientNotAllowed || r.Code == messages.OptedOut:
+		return deniedReceiver.because(r.Detail)
+	case r.Code == messages.SenderNotAllowed:
+		return misformed("From", r.Detail)
+	case r.Code == messages.NoCredit:
+		return noCredit.because(r.Detail)
 	case r.Field == messages.FieldText:
 		return longText.because(r.Detail)
 	case r.Field == messages.FieldCallbackURL && strings.Contains(r.Detail, allowSetting):

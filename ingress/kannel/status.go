@@ -70,7 +70,7 @@ func (f format) write(c echo.Context, status int, s *summary) error {
 	if err := pages.ExecuteTemplate(&page, f.name, s); err != nil {
 		return err
 	}
-	listener.AdviseRetry(c.Response().Header(), status)
+	listener.AdviseRetry(c.Response().Header(), status, 0)
 	c.Response().Header().Set(echo.HeaderXContentTypeOptions, "nosniff")
 	return c.Blob(status, f.served, page.Bytes())
 }

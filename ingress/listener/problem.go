@@ -3,6 +3,8 @@ package listener
 import (
 	"errors"
 	"net/http"
+	"strconv"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -34,6 +36,12 @@ var statuses = map[Code]int{
 	Code(messages.QueueFull):   http.StatusServiceUnavailable,
 	Code(messages.Unavailable): http.StatusServiceUnavailable,
 
+	Code(messages.LanePaused):     http.StatusServiceUnavailable,
+	Code(messages.RateLimited):    http.StatusTooManyRequests,
+	Code(messages.UntrustedRoute): http.StatusServiceUnavailable,
+	Code(messages.TypeNotAllowed): http.StatusUnprocessableEntity,
+	Code(messages.NoCredit):       http.StatusPaymentRequired,
+
 	Unauthorized:     http.StatusUnauthorized,
 	Slowed:           http.StatusTooManyRequests,
 	NotFound:         http.StatusNotFound,
@@ -48,16 +56,18 @@ var statuses = map[Code]int{
 
 // Problem is an RFC 9457 problem document. It has no type, so its title is that of its status (section 4.2.1).
 type Problem struct {
-	Title  string         `json:"title"`
-	Status int            `json:"status"`
-	Code   Code           `json:"code"`
-	Field  messages.Field `json:"field,omitempty"`
-	Detail string         `json:"detail"`
+	Title      string         `json:"title"`
+	Status     int            `json:"status"`
+	Code       Code           `json:"code"`
+	Step       messages.Step  `json:"step,omitempty"`
+	Field      messages.Field `json:"field,omitempty"`
+	Detail     string         `json:"detail"`
+	RetryAfter int            `json:"retry_after,omitzero"` // seconds
 
 	cause error // for the log, not for the client
 }
 
-// NewProblem gives a code its status. A code that an embedding program's filter made up is a 403.
+// NewProblem gives a code its status. The refusals of the writers step are a 403, and so is a code that an embedding program's filter made up.
 func NewProblem(code Code, detail string) *Problem {
 	status, known := statuses[code]
 	if !known {
@@ -82,7 +92,7 @@ func ProblemOf(err error) *Problem {
 	}
 	if refusal, ok := errors.AsType[*messages.Refusal](err); ok {
 		p := NewProblem(Code(refusal.Code), refusal.Error())
-		p.Field = refusal.Field
+		p.Step, p.Field, p.RetryAfter = refusal.Step, refusal.Field, int((refusal.RetryAfter+time.Second-1)/time.Second)
 		return p
 	}
 	switch {
@@ -103,8 +113,8 @@ func Challenge(c echo.Context, scheme, detail string) error {
 }
 
 // AdviseRetry sets Retry-After, if the status is one that passes.
-func AdviseRetry(header http.Header, status int) {
+func AdviseRetry(header http.Header, status, seconds int) {
 	if status == http.StatusServiceUnavailable || status == http.StatusTooManyRequests {
-		header.Set(echo.HeaderRetryAfter, "1")
+		header.Set(echo.HeaderRetryAfter, strconv.Itoa(max(seconds, 1)))
 	}
 }

@@ -37,7 +37,7 @@ func answerError(c echo.Context, p *Problem, log zerolog.Logger) {
 		log.Error().Err(p.cause).Str("route", c.Path()).Msg("request failed")
 	}
 	if !c.Response().Committed {
-		AdviseRetry(c.Response().Header(), p.Status)
+		AdviseRetry(c.Response().Header(), p.Status, p.RetryAfter)
 		_ = write(c, p.Status, "application/problem+json", p) // fails only when the client has gone
 	}
 }

@@ -81,3 +81,13 @@ func fieldAt(p jsontext.Pointer) messages.Field {
 	path := strings.TrimPrefix(fmt.Sprintf("%.80s", p), "/")
 	return messages.Field(strings.ReplaceAll(path, "/", "."))
 }
+
+const maxKeyLength = 255
+
+// CheckKey checks an idempotency key that was given.
+func CheckKey(field messages.Field, key string) *messages.Refusal {
+	if key == "" || len(key) > maxKeyLength || strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return Invalid(field, fmt.Sprintf("must be 1 to %d printable ASCII characters", maxKeyLength))
+	}
+	return nil
+}

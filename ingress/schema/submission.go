@@ -44,7 +44,9 @@ type submission struct {
 	TLVs        []tlv  `json:"tlvs"`
 	CallbackURL string `json:"callback_url"`
 	Reference   string `json:"reference"`
-	Priority    int    `json:"priority"`
+	Lane        string `json:"lane"`
+	ReplaceKey  string `json:"replace_key"`
+	Priority    *int   `json:"priority"`
 	Validity    string `json:"validity"`
 	SendAt      string `json:"send_at"`
 }
@@ -69,7 +71,7 @@ func ParseSubmission(document []byte, account *accounts.Account) (*messages.Requ
 	if s.From = cmp.Or(s.From, account.DefaultSender); account.Transliterate && s.Encoding == "" {
 		s.Text = text.Transliterate(s.Text)
 	}
-	r := &messages.Request{Account: account.Name, Reference: s.Reference}
+	r := &messages.Request{Account: account.Name, Reference: s.Reference, Lane: messages.LaneName(s.Lane), ReplaceKey: s.ReplaceKey}
 	if s.CallbackURL != "" {
 		r.Return = messages.Return{Via: messages.ViaCallback, On: messages.OnFinal, URL: s.CallbackURL}
 	}
@@ -167,10 +169,12 @@ func tlvField(i int, name string) messages.Field {
 }
 
 func (s *submission) urgency(r *messages.Request) *messages.Refusal {
-	if s.Priority < 0 || s.Priority > int(messages.MaxPriority) {
-		return Invalid(messages.FieldPriority, fmt.Sprintf("must be from 0 to %d", messages.MaxPriority))
+	if s.Priority != nil {
+		if *s.Priority < 0 || *s.Priority > int(messages.MaxPriority) {
+			return Invalid(messages.FieldPriority, fmt.Sprintf("must be from 0 to %d", messages.MaxPriority))
+		}
+		r.Priority, r.Ranked = messages.Priority(*s.Priority), true
 	}
-	r.Priority = messages.Priority(s.Priority)
 	if s.Validity != "" {
 		var err error
 		if r.Validity, err = time.ParseDuration(s.Validity); err != nil || r.Validity < time.Second {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/linxGnu/gosmpp/data"
 
+	"github.com/baton/baton/actors/numbering"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/messages/smpp"
 )
@@ -91,14 +92,18 @@ func (s *session) find(ctx context.Context, b *bind, ref smpp.Reference) (*messa
 	if err != nil {
 		return nil, err
 	}
-	if _, isMulti := multiID(m.Reference); isMulti || !names(ref.From, m.From) || !names(ref.To, m.To) {
+	if _, isMulti := multiID(m.Reference); isMulti || !b.names(ref, m) {
 		return nil, errUnfit
 	}
 	return m, nil
 }
 
-// names lets the client leave an address out.
-func names(given, a messages.Address) bool { return given.Value == "" || given.Digits() == a.Digits() }
+// names lets the client leave an address out, or give it as it was before the gate rewrote it.
+func (b *bind) names(ref smpp.Reference, m *messages.Message) bool {
+	from := messages.Address{Value: cmp.Or(m.AskedFrom, m.From.Value)}
+	return (ref.From.Value == "" || ref.From.Digits() == from.Digits()) &&
+		(ref.To.Value == "" || numbering.Canonical(ref.To, b.Home) == numbering.Canonical(m.To, b.Home))
+}
 
 func (s *session) replace(ctx context.Context, b *bind, e errand) error {
 	replacement, err := smpp.ParseReplacement(e)

@@ -22,7 +22,11 @@ func (b *bind) parseSubmit(p smpp.PDU, now messages.Instant) (*messages.Request,
 	if status := cmp.Or(checkSender(m.From), checkRecipient(m.To)); status != data.ESME_ROK {
 		return nil, status
 	}
-	return b.request(&m, now)
+	r, status := b.request(&m, now)
+	if status == data.ESME_ROK && m.ReplaceIfPresent == 1 {
+		r.ReplaceKey = "\x00" + r.Content.ServiceType + "\x00" + r.From.Digits() // section 5.2.18; the gate adds the recipient
+	}
+	return r, status
 }
 
 func (b *bind) request(m *smpp.ShortMessage, now messages.Instant) (*messages.Request, smpp.Status) {

@@ -81,12 +81,18 @@ func idOf(d messages.Decision) string {
 
 func statusOf(r *messages.Refusal) smpp.Status {
 	switch {
-	case r.Code == messages.QueueFull || r.Code == messages.Unavailable:
+	case r.Code.Passing():
 		return data.ESME_RTHROTTLED
-	case r.Code == messages.NoRoute:
+	case r.Code == messages.NoRoute || r.Code == messages.RecipientNotAllowed || r.Code == messages.OptedOut:
 		return data.ESME_RINVDSTADR
+	case r.Code == messages.SenderNotAllowed:
+		return data.ESME_RINVSRCADR
+	case r.Code == messages.NotAWriter:
+		return data.ESME_RINVSERTYP
 	case r.Field == messages.FieldText:
 		return data.ESME_RINVMSGLEN
+	case r.Code == messages.TypeNotAllowed:
+		return data.ESME_RX_R_APPN
 	case r.Field == messages.FieldTLVs:
 		return data.ESME_RINVPARLEN
 	case r.Field == messages.FieldPriority:

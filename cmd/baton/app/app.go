@@ -14,7 +14,9 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/baton/baton/actors"
+	"github.com/baton/baton/actors/billing"
 	"github.com/baton/baton/actors/gate"
+	"github.com/baton/baton/actors/observer"
 	"github.com/baton/baton/actors/retention"
 	"github.com/baton/baton/cmd/baton/config"
 	"github.com/baton/baton/messages"
@@ -32,6 +34,9 @@ type Options struct {
 
 	// Providers may be named by routes. One that the configuration lists too takes its tps, receipts and in_doubt from there.
 	Providers map[messages.ProviderName]providers.Provider
+
+	// Observers are shown what has committed. Each has an actor, at /observers/NAME.
+	Observers map[string]observer.Observer
 
 	Filters []gate.Filter
 	Log     zerolog.Logger
@@ -93,11 +98,13 @@ func (a *App) start() error {
 	a.Gateway = actors.New(actors.Config{
 		Node: node, Store: store, Membership: membership,
 		Accounts: accountsOf(c), Destinations: destinations, Matching: matchingOf(c.Providers),
+		Lanes: lanesOf(c.Lanes), Blocked: c.Block.Table(), Costs: costsOf(c.Providers),
 		Routes: rulesOf(c.Routes), Inbound: inboundRulesOf(c.Accounts), GatherFor: c.Parts.Wait,
-		Limits:    gate.Limits{Pending: c.Limits.Pending, PendingPerAccount: c.Limits.PendingPerAccount},
-		Retention: retention.Periods{Messages: c.Retention.Messages, Events: c.Retention.Events},
-		KeepText:  c.Retention.KeepText, ReceiptGrace: c.Receipts.Grace, OutboxExpiry: c.Callbacks.Expiry,
-		Filters: a.options.Filters, Log: a.options.Log,
+		Limits:     gate.Limits{Pending: c.Limits.Pending, PendingPerAccount: c.Limits.PendingPerAccount},
+		Retention:  retention.Periods{Messages: c.Retention.Messages, Events: c.Retention.Events, Ledger: c.Retention.Ledger, Billing: c.Retention.Billing},
+		BillingKey: billing.Key(c.Retention.BillingKey),
+		KeepText:   c.Retention.KeepText, ReceiptGrace: c.Receipts.Grace, OutboxExpiry: c.Callbacks.Expiry,
+		Filters: a.options.Filters, Observers: a.options.Observers, Log: a.options.Log,
 	})
 	ingress, err := a.listen()
 	if err == nil {

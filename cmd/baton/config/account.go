@@ -25,6 +25,26 @@ type Account struct {
 	MaxParts      int                  `yaml:"max_parts" max:"255"`
 	Inbound       []Inbound            `yaml:"inbound"`
 	Callbacks     AccountCallbacks     `yaml:"callbacks"`
+
+	Tags              []string                     `yaml:"tags"`
+	Lane              messages.LaneName            `yaml:"lane"`
+	LaneBySender      map[string]messages.LaneName `yaml:"lane_by_sender"`
+	LaneByServiceType map[string]messages.LaneName `yaml:"lane_by_service_type"`
+	MaxPriority       *int                         `yaml:"max_priority,zero" max:"3"`
+	Country           messages.Country             `yaml:"country"`
+	Senders           []string                     `yaml:"senders"`
+	Countries         Destinations                 `yaml:"countries"`
+	Block             Destinations                 `yaml:"block"`
+	OptOut            bool                         `yaml:"opt_out"`
+	StopWords         []string                     `yaml:"stop_words"`
+	StartWords        []string                     `yaml:"start_words"`
+
+	Rate         *Rate        `yaml:"rate"`
+	PerRecipient *Rate        `yaml:"per_recipient"`
+	PerPrefix    []PrefixRate `yaml:"per_prefix"`
+	DailyQuota   int64        `yaml:"daily_quota"`
+	Prices       Tariff       `yaml:"prices"`
+	Prepaid      bool         `yaml:"prepaid"`
 }
 
 // ClientIDFormat is the kind of id that an account's SMPP binds are given.

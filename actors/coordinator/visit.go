@@ -1,0 +1,173 @@
+package coordinator
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/baton/baton/actors/gate"
+	"github.com/baton/baton/actors/supervision"
+	"github.com/baton/baton/messages"
+	"github.com/baton/baton/persistence"
+)
+
+const (
+	// mostTries is how often a request is put through the gate when its commit keeps finding the facts changed.
+	mostTries   = 6
+	factsWithin = 5 * time.Second
+)
+
+// visit is an admission on its way to the gate. Most go straight to the lobby. One with a replace key first waits
+// until the last with that key has been answered, and one that needs facts then waits for a read of the store.
+type visit struct {
+	*messages.Admission
+	gate         *gate.Gate
+	applications []gate.Application
+	facts        *gate.Facts // nil if it needs none
+	tries        int
+}
+
+// porch holds the visits that are not yet in the lobby.
+type porch struct {
+	requests int
+	lines    map[persistence.ClaimKey][]*visit // behind the one whose turn it is
+
+	needs           gate.Needs
+	asking, reading []*visit
+}
+
+type (
+	turnOver persistence.ClaimKey
+
+	factsRead struct {
+		facts *gate.Facts
+		err   error
+	}
+)
+
+func (c *coordinator) arrived(ctx *supervision.Context, a *messages.Admission) {
+	if c.porch.requests+c.lobby.requests+int(c.load.admittingTotal) >= mostAdmitting {
+		a.Answer(messages.RefuseAll(len(a.Requests), errBusy))
+	} else if !a.Together && slices.ContainsFunc(a.Requests, func(r *messages.Request) bool { return r.ReplaceKey != "" }) {
+		c.lineUp(ctx, a)
+	} else {
+		c.consult(c.prepare(a, 0))
+	}
+}
+
+func (c *coordinator) prepare(a *messages.Admission, tries int) *visit {
+	v, now := &visit{Admission: a, gate: c.Gate.Load(), applications: make([]gate.Application, len(a.Requests)), tries: tries}, messages.At(time.Now())
+	for i, r := range a.Requests {
+		v.applications[i] = v.gate.Prepare(r, now)
+	}
+	return v
+}
+
+// lineUp takes the requests one by one, so that those with one key supersede each other in the order that they came.
+func (c *coordinator) lineUp(ctx *supervision.Context, a *messages.Admission) {
+	decisions, open := make([]messages.Decision, len(a.Requests)), new(atomic.Int64)
+	open.Store(int64(len(decisions)))
+	for i := range a.Requests {
+		var key persistence.ClaimKey
+		v := c.prepare(part(a, []int{i}, decisions, func() {
+			if key != "" {
+				ctx.Tell(turnOver(key))
+			}
+			if open.Add(-1) == 0 {
+				a.Answer(decisions)
+			}
+		}), 0)
+		key = v.applications[0].LastWrite()
+		if line, busy := c.porch.lines[key]; busy {
+			c.porch.lines[key] = append(line, v)
+			c.porch.requests++
+			continue
+		} else if key != "" {
+			c.porch.lines[key] = nil
+		}
+		c.consult(v)
+	}
+}
+
+// part is an admission of some of the requests. It fills in their decisions, and then calls done.
+func part(a *messages.Admission, which []int, decisions []messages.Decision, done func()) *messages.Admission {
+	p := &messages.Admission{Together: a.Together, Answer: func(decided []messages.Decision) {
+		for n, i := range which {
+			decisions[i] = decided[n]
+		}
+		done()
+	}}
+	for _, i := range which {
+		if p.Requests = append(p.Requests, a.Requests[i]); len(a.Keys) > 0 {
+			p.Keys = append(p.Keys, a.Keys[i])
+		}
+	}
+	return p
+}
+
+func (c *coordinator) nextInLine(key persistence.ClaimKey) {
+	line := c.porch.lines[key]
+	if len(line) == 0 {
+		delete(c.porch.lines, key)
+		return
+	}
+	c.porch.lines[key] = line[1:]
+	c.porch.requests--
+	c.consult(line[0])
+}
+
+func (c *coordinator) consult(v *visit) {
+	needy := false
+	for i := range v.applications {
+		needy = c.porch.needs.Add(&v.applications[i]) || needy
+	}
+	if !needy {
+		c.lobby.enter(v)
+		return
+	}
+	c.porch.asking = append(c.porch.asking, v)
+	c.porch.requests += len(v.Requests)
+}
+
+// readFacts has one read under way at a time. It goes past the journal, so that it overlaps the commit before.
+func (c *coordinator) readFacts(ctx *supervision.Context) {
+	p := &c.porch
+	if len(p.asking) == 0 || len(p.reading) > 0 {
+		return
+	}
+	needs := p.needs
+	p.reading, p.asking, p.needs = p.asking, nil, gate.Needs{}
+	ctx.Go(func() {
+		limited, cancel := context.WithTimeout(ctx, factsWithin)
+		defer cancel()
+		facts, err := needs.Read(limited, c.Store, messages.At(time.Now()))
+		ctx.Tell(factsRead{facts, err})
+	})
+}
+
+func (c *coordinator) factsRead(read factsRead) {
+	reading := c.porch.reading
+	c.porch.reading = nil
+	for _, v := range reading {
+		c.porch.requests -= len(v.Requests)
+		if v.facts = read.facts; read.err == nil {
+			c.lobby.enter(v)
+		} else {
+			v.refuse(errStore)
+		}
+	}
+}
+
+func (v *visit) refuse(why *messages.Refusal) { v.Answer(messages.RefuseAll(len(v.Requests), why)) }
+
+func (p *porch) refuse(why *messages.Refusal) {
+	waiting := slices.Concat(p.reading, p.asking)
+	for _, line := range p.lines {
+		waiting = append(waiting, line...)
+	}
+	*p = porch{}
+	for _, v := range waiting {
+		v.refuse(why)
+	}
+}
