@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/rs/zerolog"
 
 	"github.com/baton/baton/messages"
@@ -235,4 +236,29 @@ func finished(p *pipeline, m *messages.Message) {
 func (p *pipeline) enter(m *messages.Message, state messages.State) {
 	m.State = state
 	m.History = append(m.History[:len(m.History):len(m.History)], messages.Transition{At: p.now, State: state})
+}
+
+// The gate asks for a batch of opt-outs before each admission, and nearly all are absent.
+func BenchmarkAbsentValues(b *testing.B) {
+	key := func(i int) persistence.RowKey {
+		return persistence.RowKey("optout/app/999" + strconv.Itoa(i*7919%100_000_000))
+	}
+	for _, stored := range []int{0, 100_000} {
+		b.Run("rows="+strconv.Itoa(stored), func(b *testing.B) {
+			w, unit, keys := onFS(b, vfs.NewMem()), persistence.Unit{}, make([]persistence.RowKey, 250)
+			for i := range stored {
+				unit.Puts = append(unit.Puts, persistence.Row{Key: key(i), Value: []byte{1}})
+			}
+			for i := range keys {
+				keys[i] = key(stored + 397*i)
+			}
+			w.commit(unit)
+			succeeds(b, w.db.Flush())
+			for b.Loop() {
+				_, err := w.Values(b.Context(), keys)
+				succeeds(b, err)
+			}
+			b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(keys)), "ns/key")
+		})
+	}
 }

@@ -22,12 +22,12 @@ const testQueue messages.QueueName = "queue"
 // writer is a node with a lease on a store.
 type writer struct {
 	*Store
-	t     *testing.T
+	t     testing.TB
 	lease messages.Lease
 	last  persistence.Block
 }
 
-func newWriter(t *testing.T, s *Store, err error) *writer {
+func newWriter(t testing.TB, s *Store, err error) *writer {
 	t.Helper()
 	succeeds(t, err)
 	t.Cleanup(func() { succeeds(t, s.Close()) })
@@ -37,7 +37,7 @@ func newWriter(t *testing.T, s *Store, err error) *writer {
 	return w
 }
 
-func onFS(t *testing.T, fs vfs.FS) *writer {
+func onFS(t testing.TB, fs vfs.FS) *writer {
 	t.Helper()
 	s, err := openDisk("data", options(fs, zerolog.Nop()))
 	return newWriter(t, s, err)
@@ -134,7 +134,7 @@ func inChild(t *testing.T, arg string) (output string, exitCode int) {
 	return string(out), cmd.ProcessState.ExitCode()
 }
 
-func succeeds(t *testing.T, err error) {
+func succeeds(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -1,0 +1,36 @@
+package admin
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/baton/baton/ingress/listener"
+	"github.com/baton/baton/ingress/schema"
+)
+
+// erase takes the number in the body, since URLs end up in logs. It reads the whole store, which outlasts the listener's time-out.
+func (a api) erase(c echo.Context) error {
+	body, err := listener.ReadJSON(c, maxBody)
+	if err != nil {
+		return err
+	}
+	var subject struct {
+		Number string `json:"number"`
+	}
+	if refusal := schema.Decode(body, &subject); refusal != nil {
+		return refusal
+	}
+	response := http.NewResponseController(c.Response())
+	if err := response.SetWriteDeadline(time.Time{}); err != nil {
+		return err
+	}
+	counts, err := a.gateway.Erase(c.Request().Context(), operator(c), subject.Number)
+	_ = response.SetWriteDeadline(time.Now().Add(listener.DefaultLimits().Response)) // it fails only if the client has gone
+	if err != nil {
+		return err
+	}
+	a.log.Info().Int64("remaining", counts.Remaining).Str("peer", c.Request().RemoteAddr).Msg("an operator erased a number")
+	return listener.WriteJSON(c, http.StatusOK, &counts)
+}
