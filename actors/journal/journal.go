@@ -10,7 +10,9 @@ import (
 	"errors"
 	"sync/atomic"
 
+	"github.com/baton/baton/actors/billing"
 	"github.com/baton/baton/actors/cluster"
+	"github.com/baton/baton/actors/pause"
 	"github.com/baton/baton/actors/supervision"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
@@ -62,7 +64,13 @@ type Survey struct {
 }
 
 // Subscribers are the actors that hear of commits.
-type Subscribers struct{ Coordinator, Batcher, ReceiptReturn, Readiness *supervision.Ref }
+type Subscribers struct {
+	Pauses                                         *pause.Board
+	Coordinator, Batcher, ReceiptReturn, Readiness *supervision.Ref
+
+	// Observe, if set, is shown each commit and the units that dropped out of it. It must not block.
+	Observe func(batch *persistence.Batch, dropped []int)
+}
 
 // Journal is the address of the journal actor.
 type Journal struct {
@@ -73,8 +81,8 @@ type Journal struct {
 var errOpening = errors.New("opening")
 
 // New makes the journal of a node. The subscribers must be filled in before it is spawned.
-func New(store persistence.Store, node *cluster.Node, to *Subscribers) *Journal {
-	j, d := new(Journal), &desk{history: cluster.History{Shared: node.Shared()}}
+func New(store persistence.Store, node *cluster.Node, to *Subscribers, key billing.Key) *Journal {
+	j, d := new(Journal), &desk{key: key, history: cluster.History{Shared: node.Shared()}}
 	j.fault.Store(&errOpening)
 	j.Ref = supervision.NewRef(supervision.Spec{Name: "journal", Kind: "journal", Core: true, New: func() supervision.Actor {
 		return &actor{Journal: j, desk: d, store: store, node: node, to: to}

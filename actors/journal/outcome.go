@@ -8,7 +8,7 @@ import (
 	"github.com/baton/baton/persistence"
 )
 
-// committed passes on what the open commit did: first to the new holders, then to the authors.
+// committed passes on what the open commit did: first to the new holders, then to the observers and the authors.
 func (a *actor) committed(outcome persistence.Outcome) {
 	c := a.open
 	a.tip, a.singly = c.batch.Block, max(0, a.singly-1)
@@ -24,6 +24,9 @@ func (a *actor) committed(outcome persistence.Outcome) {
 	}
 	if len(posted.Notices) > 0 {
 		a.to.ReceiptReturn.Send(posted)
+	}
+	if a.to.Observe != nil {
+		a.to.Observe(&c.batch, outcome.Dropped)
 	}
 	a.answer()
 }
