@@ -1,0 +1,78 @@
+package admin
+
+import (
+	"net/http"
+	"regexp"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/baton/baton/actors"
+	"github.com/baton/baton/ingress/listener"
+	"github.com/baton/baton/ingress/schema"
+	"github.com/baton/baton/messages"
+)
+
+// backlogName is not looked up, since a backlog can outlast its account or lane in the configuration.
+var backlogName = regexp.MustCompile(`^[^/,*\s\pC]{1,64}$`)
+
+// backlog tells an empty name from none, so that a script's unset variable cannot widen what is cancelled.
+type backlog struct {
+	Account *string `json:"account"`
+	Lane    *string `json:"lane"`
+}
+
+func parseBacklog(body []byte) (b actors.Backlog, _ *messages.Refusal) {
+	var given backlog
+	if refusal := schema.Decode(body, &given); refusal != nil {
+		return b, refusal
+	}
+	switch {
+	case given.Account == nil && given.Lane == nil:
+		return b, schema.Invalid("account", "is required, unless a lane is given")
+	case given.Account != nil && !backlogName.MatchString(*given.Account):
+		return b, schema.Invalid("account", "must be the name of an account")
+	case given.Lane != nil && !backlogName.MatchString(*given.Lane):
+		return b, schema.Invalid("lane", "must be the name of a lane")
+	}
+	if given.Account != nil {
+		b.Account = messages.AccountName(*given.Account)
+	}
+	if given.Lane != nil {
+		b.Lane = messages.LaneName(*given.Lane)
+	}
+	return b, nil
+}
+
+// cancelBacklog answers when it is done, which for millions is later than the listener's time-out allows.
+func (a api) cancelBacklog(c echo.Context) error {
+	body, err := listener.ReadJSON(c, maxBody)
+	if err != nil {
+		return err
+	}
+	b, refusal := parseBacklog(body)
+	if refusal != nil {
+		return refusal
+	}
+	takeTime(c)
+	counts, err := a.gateway.CancelBacklog(c.Request().Context(), operator(c), b)
+	setWriteDeadline(c, time.Now().Add(listener.DefaultLimits().Response))
+	a.log.Info().Err(err).Stringer("backlog", b).Int64("cancelled", counts.Cancelled).Str("peer", c.Request().RemoteAddr).
+		Msg("an operator cancelled a backlog")
+	if err != nil {
+		return err
+	}
+	return listener.WriteJSON(c, http.StatusOK, &counts)
+}
+
+// cancelMessage succeeds on a message that is cancelled already, so that it can be repeated.
+func (a api) cancelMessage(c echo.Context) error {
+	m, err := listener.FindMessage(c, a.gateway)
+	if err == nil && m.State != messages.Cancelled {
+		err = a.gateway.CancelAs(c.Request().Context(), operator(c), m.ID)
+	}
+	if err != nil {
+		return err
+	}
+	return a.message(c)
+}
