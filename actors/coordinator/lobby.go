@@ -1,6 +1,8 @@
 package coordinator
 
 import (
+	"iter"
+	"maps"
 	"slices"
 	"time"
 
@@ -9,23 +11,61 @@ import (
 
 // Admission can outrun the carriers' answers and receipts, whose windows hold them to so many for each commit.
 // The backlog that follows doubles the cost of every message, and so feeds itself. So while those come in
-// numbers, admission gets a fixed share of each commit. With a slow or absent carrier it is not held back.
+// numbers, admission gets a small share of each commit. At other times it gets a large one, so that a campaign
+// waits here, where it can be overtaken, and not in the journal, where it cannot.
 const (
+	quietShare     = 2048
 	admissionShare = 192
 	rushOf         = 64 // answers and receipts in one commit
 	rushLasts      = 100 * time.Millisecond
 )
 
-// lobby holds the admissions that have not been through the gate, oldest first.
+// lobby holds the admissions that have not been through the gate, by start-time fair queueing: each flow keeps
+// its order, and the flows take turns. So a lone message goes before all but one of a campaign's batches.
 type lobby struct {
-	waiting  []*messages.Admission
+	waiting  []*visit
+	starts   []int        // of each that waits, rising; this clock counts requests
+	clock    int          // the start of the last to leave, but always moving, or newcomers could starve the rest
+	ends     map[flow]int // where each flow's next admission starts, unless the clock is past it
 	requests int
 	rushEnds time.Time
 }
 
-func (l *lobby) enter(a *messages.Admission) {
-	l.waiting = append(l.waiting, a)
-	l.requests += len(a.Requests)
+// flow is requests whose order is kept.
+type flow struct {
+	account  messages.AccountName
+	lane     messages.LaneName
+	priority messages.Priority
+}
+
+// flowsOf yields each flow that an admission is part of, at least once.
+func flowsOf(v *visit) iter.Seq[flow] {
+	return func(yield func(flow) bool) {
+		var last flow
+		for _, r := range v.Requests {
+			f := flow{r.Account, r.Lane, r.Priority}
+			if f != last && !yield(f) {
+				return
+			}
+			last = f
+		}
+	}
+}
+
+func (l *lobby) enter(v *visit) {
+	if l.ends == nil {
+		l.ends = map[flow]int{}
+	}
+	start := l.clock
+	for f := range flowsOf(v) {
+		start = max(start, l.ends[f])
+	}
+	for f := range flowsOf(v) {
+		l.ends[f] = start + len(v.Requests)
+	}
+	i, _ := slices.BinarySearch(l.starts, start+1)
+	l.waiting, l.starts = slices.Insert(l.waiting, i, v), slices.Insert(l.starts, i, start)
+	l.requests += len(v.Requests)
 }
 
 func (l *lobby) observe(advanced int, now time.Time) {
@@ -35,28 +75,34 @@ func (l *lobby) observe(advanced int, now time.Time) {
 }
 
 // next returns the admissions whose turn it is, given how many messages await their first commit. They stay until leave.
-func (l *lobby) next(admitting int, now time.Time) (turn []*messages.Admission, requests int) {
-	if !now.Before(l.rushEnds) {
-		return l.waiting, l.requests
+func (l *lobby) next(admitting int, now time.Time) (turn []*visit, requests int) {
+	n, share := 0, quietShare
+	if now.Before(l.rushEnds) {
+		share = admissionShare
 	}
-	n := 0
-	for ; n < len(l.waiting) && admitting+requests < admissionShare; n++ {
+	for ; n < len(l.waiting) && admitting+requests < share; n++ {
 		requests += len(l.waiting[n].Requests)
 	}
 	return l.waiting[:n], requests
 }
 
 func (l *lobby) leave(n int) {
-	for _, a := range l.waiting[:n] {
-		l.requests -= len(a.Requests)
+	for i, a := range l.waiting[:n] {
+		l.requests, l.clock = l.requests-len(a.Requests), max(l.clock+1, l.starts[i])
 	}
-	l.waiting = slices.Delete(l.waiting, 0, n)
+	l.waiting, l.starts = slices.Delete(l.waiting, 0, n), slices.Delete(l.starts, 0, n)
+	switch {
+	case len(l.waiting) == 0:
+		clear(l.ends)
+	case len(l.ends) > 4*l.requests: // few of them can have anything waiting
+		maps.DeleteFunc(l.ends, func(_ flow, end int) bool { return end <= l.clock })
+	}
 }
 
 func (l *lobby) refuse(why *messages.Refusal) {
 	waiting := l.waiting
-	l.waiting, l.requests = nil, 0
+	*l = lobby{rushEnds: l.rushEnds}
 	for _, a := range waiting {
-		a.Answer(messages.RefuseAll(len(a.Requests), why))
+		a.refuse(why)
 	}
 }

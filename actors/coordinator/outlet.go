@@ -19,8 +19,7 @@ type outlet struct {
 	heldSum  int
 	outgoing []*messages.Message // held, for the next Dispatch
 
-	rings   [messages.MaxPriority + 1]ring
-	picks   uint
+	turns   turns
 	stirred bool
 }
 

@@ -2,7 +2,6 @@ package coordinator
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/baton/baton/actors/journal"
@@ -47,7 +46,7 @@ func (c *coordinator) queue(name messages.QueueName) *queue {
 		for _, provider := range q.Route.Providers {
 			if o := c.outlets[provider]; o != nil {
 				q.outlets = append(q.outlets, o)
-				o.rings[q.Priority].join(q)
+				o.turns.join(q)
 			}
 		}
 	}
@@ -81,7 +80,7 @@ func (c *coordinator) pageIn(ctx *supervision.Context) {
 		if q.Exhausted() && q.writing == 0 {
 			delete(c.queues, q.name)
 			for _, o := range q.outlets {
-				o.rings[q.Priority].leave(q)
+				o.turns.leave(q)
 			}
 		}
 	}
@@ -108,31 +107,4 @@ func (q *queue) dueAt() (due messages.Instant, ok bool) {
 		return 0, ok
 	}
 	return m.Place.Due, true
-}
-
-// ring is the queues of one priority that a provider serves, taken in turn so that no account waits for another.
-type ring struct {
-	queues []*queue
-	turn   int
-}
-
-func (r *ring) join(q *queue) { r.queues = append(r.queues, q) }
-
-func (r *ring) leave(q *queue) {
-	i := slices.Index(r.queues, q)
-	if r.queues = slices.Delete(r.queues, i, i+1); i < r.turn {
-		r.turn--
-	}
-}
-
-// next returns the first queue in turn that is ready, or nil.
-func (r *ring) next(ready func(*queue) bool) *queue {
-	for range r.queues {
-		r.turn %= len(r.queues)
-		q := r.queues[r.turn]
-		if r.turn++; ready(q) {
-			return q
-		}
-	}
-	return nil
 }

@@ -11,23 +11,12 @@ import (
 	"github.com/baton/baton/persistence"
 )
 
-// One pick in this many starts from a lower priority, so that a flood of urgent messages starves nobody.
-const yieldEvery = 16
-
 // selected is one write of messages taken from their queues, and then its result.
 type selected struct {
 	epoch   uint64
 	from    []*queue
 	units   []persistence.Unit
 	dropped []int
-}
-
-// firstPriority is where the search for a provider's nth message begins. It goes down from there, and wraps around.
-func firstPriority(pick uint) messages.Priority {
-	if pick%yieldEvery != yieldEvery-1 {
-		return messages.MaxPriority
-	}
-	return messages.Priority(pick / yieldEvery % uint(messages.MaxPriority))
 }
 
 // selectReady spends the free credit.
@@ -57,21 +46,13 @@ func (c *coordinator) selectReady(ctx *supervision.Context) {
 }
 
 func (c *coordinator) pick(o *outlet, now messages.Instant) *queue {
-	ready := func(q *queue) bool {
+	return o.turns.next(func(q *queue) bool {
 		due, ok := q.dueAt()
 		if ok && due > now {
 			c.alarm.After(due.Sub(now))
 		}
 		return ok && due <= now && c.choose(q.Route) == o
-	}
-	first := int(firstPriority(o.picks))
-	for step := range len(o.rings) {
-		if q := o.rings[(first-step+len(o.rings))%len(o.rings)].next(ready); q != nil {
-			o.picks++
-			return q
-		}
-	}
-	return nil
+	})
 }
 
 // take moves a queue's first message on by one step.
@@ -90,8 +71,7 @@ func (c *coordinator) reroute(ctx *supervision.Context, q *queue) {
 	now, w := messages.At(time.Now()), new(selected)
 	for q.Len() > 0 && q.Taken() < mostHead {
 		c.take(ctx, w, q, now, func(d *commitment.Draft) {
-			route, _ := c.Gate.Routes.Match(d.Request)
-			d.Reroute(route)
+			d.Reroute(c.Gate.Load().Reroute(d.Message, now))
 		})
 	}
 	c.commit(ctx, w)
