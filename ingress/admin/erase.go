@@ -2,7 +2,6 @@ package admin
 
 import (
 	"net/http"
-	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -22,12 +21,8 @@ func (a api) erase(c echo.Context) error {
 	if refusal := schema.Decode(body, &subject); refusal != nil {
 		return refusal
 	}
-	response := http.NewResponseController(c.Response())
-	if err := response.SetWriteDeadline(time.Time{}); err != nil {
-		return err
-	}
+	takeTime(c)
 	counts, err := a.gateway.Erase(c.Request().Context(), operator(c), subject.Number)
-	_ = response.SetWriteDeadline(time.Now().Add(listener.DefaultLimits().Response)) // it fails only if the client has gone
 	if err != nil {
 		return err
 	}
