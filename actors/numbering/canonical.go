@@ -69,29 +69,43 @@ func cutZeros(digits string) (string, bool) {
 
 // dial reads digits as they would be meant in the region.
 func (r *region) dial(digits string, national bool, home messages.Country) string {
-	if abroad, found := r.exit().cut(digits); found && Full(abroad) && !r.fits(digits) {
-		return abroad
-	}
-	if abroad, found := cutZeros(digits); found {
+	if abroad, found := r.cutExit(digits); found {
 		return abroad
 	}
 	if rest, found := strings.CutPrefix(digits, r.trunk); found && r.trunk != "" && r.fits(rest) {
 		return r.code + rest
 	}
-	if digits[0] == '0' {
+	if strings.HasPrefix(strings.TrimPrefix(digits, r.trunk), "0") || digits[0] == '0' {
 		return parse(digits, home)
 	}
-	z, rest := zoneOf(digits)
-	if national || r.mobile().match(digits) >= 0 || r.fits(digits) && (z == nil || !z.fits(rest)) {
+	if national || r.mobile().match(digits) >= 0 || r.fits(digits) && !plausible(digits) {
 		return r.code + digits
 	}
 	return digits
 }
 
+// cutExit takes 00 for an exit code everywhere, also where the region's own, such as 001, begins with it.
+func (r *region) cutExit(digits string) (string, bool) {
+	plain, zeros := cutZeros(digits)
+	if zeros && plausible(plain) {
+		return plain, true
+	}
+	if abroad, found := r.exit().cut(digits); found && Full(abroad) && !r.fits(digits) && (!zeros || plausible(abroad)) {
+		return abroad, true
+	}
+	return plain, zeros
+}
+
+// plausible reports whether digits are a calling code and as much again as a mobile number has there.
+func plausible(digits string) bool {
+	z, national := zoneOf(digits)
+	return z != nil && z.fits(national)
+}
+
 // parse is the slow way, for what is dialled with more than a trunk prefix: Argentina's 15, Brazil's carrier codes.
 func parse(digits string, home messages.Country) string {
 	n, err := phonenumbers.Parse(digits, string(home))
-	if err != nil {
+	if err != nil || digits[0] != '0' && !phonenumbers.IsValidNumber(n) {
 		return digits
 	}
 	return strconv.Itoa(int(n.GetCountryCode())) + phonenumbers.GetNationalSignificantNumber(n)

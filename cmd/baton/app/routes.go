@@ -1,10 +1,9 @@
 package app
 
 import (
-	"strings"
-
 	"github.com/baton/baton/actors/batcher"
 	"github.com/baton/baton/actors/inbound"
+	"github.com/baton/baton/actors/numbering"
 	"github.com/baton/baton/actors/routing"
 	"github.com/baton/baton/cmd/baton/config"
 	"github.com/baton/baton/messages"
@@ -12,20 +11,28 @@ import (
 
 func rulesOf(routes []config.Route) []routing.Rule {
 	rules := make([]routing.Rule, len(routes))
-	for i, r := range routes {
-		rules[i].Route = messages.Route{Providers: r.Providers, Strategy: messages.Failover}
-		rules[i].Labels = r.Match.SMSC
-		for _, prefix := range r.Match.ToPrefix {
-			rules[i].ToPrefix = append(rules[i].ToPrefix, strings.TrimPrefix(prefix, "+"))
-		}
+	for i := range routes {
+		rules[i] = routes[i].Rule()
 	}
 	return rules
+}
+
+func costsOf(providers []config.Provider) map[messages.ProviderName]*numbering.Destinations[messages.Money] {
+	costs := map[messages.ProviderName]*numbering.Destinations[messages.Money]{}
+	for _, p := range providers {
+		if table := p.Costs.Table(); table != nil {
+			costs[p.Name] = table
+		}
+	}
+	return costs
 }
 
 func inboundRulesOf(accounts []config.Account) (rules []inbound.Rule) {
 	for _, a := range accounts {
 		for _, in := range a.Inbound {
-			rules = append(rules, in.Rule(a.Name))
+			rule := in.Rule(a.Name)
+			rule.Home, rule.OptOut = a.Country, a.OptOutWords()
+			rules = append(rules, rule)
 		}
 	}
 	return rules

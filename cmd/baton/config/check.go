@@ -2,9 +2,7 @@ package config
 
 import (
 	"fmt"
-	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -52,12 +50,14 @@ func (c Config) problems(supplied []messages.ProviderName) []finding {
 	k.require(err == nil || !c.Store.Postgres(), "store", "is not a valid URL; percent-encode the special characters in its password")
 	oneOf(k, "log.level", c.Log.Level, "debug", "info", "warn", "error")
 	oneOf(k, "log.format", c.Log.Format, LogAuto, LogJSON, LogConsole)
+	k.require(c.Retention.BillingKey == "" || len(c.Retention.BillingKey) >= 16, "retention.billing_key", "must be a random secret of at least 16 characters")
 	k.listeners(&c)
 	k.accounts(c.Accounts)
+	k.lanes(&c)
 	k.inbound(&c)
 	k.webhooks(&c)
 	k.kannel(&c.Kannel)
-	k.routes(c.Routes, k.providers(c.Providers, c.Accounts, supplied))
+	k.routes(&c, k.providers(c.Providers, c.Accounts, supplied))
 	return *k
 }
 
@@ -89,41 +89,6 @@ func (k *checker) bindField(key Key, value string, most int) {
 	k.require(!strings.ContainsFunc(value, unicode.IsControl), key, "must hold no control character")
 }
 
-var numberPrefix = regexp.MustCompile(`^\+?[0-9]{1,20}$`)
-
-func (k *checker) routes(routes []Route, providers names) {
-	k.require(len(routes) > 0, "routes", "must list at least one route, such as: - providers: [NAME]")
-	known := slices.Sorted(maps.Keys(providers))
-	for i, r := range routes {
-		key := Key("routes").item(i)
-		prefixes := key.field("match").field("to_prefix")
-		k.require(r.Match.ToPrefix == nil || len(r.Match.ToPrefix) > 0, prefixes, "is empty; leave it out to match every number")
-		for j, prefix := range r.Match.ToPrefix {
-			k.require(numberPrefix.MatchString(prefix), prefixes.item(j), "must be 1 to 20 digits, with or without a leading +")
-		}
-		k.require(r.Match.SMSC == nil || len(r.Match.SMSC) > 0, key.field("match").field("smsc"), "is empty; leave it out to match every message")
-		oneOf(k, key.field("strategy"), r.Strategy, messages.Failover)
-		k.routeProviders(key.field("providers"), r.Providers, known, providers[""])
-	}
-}
-
-// routeProviders says nothing of unknown names while a provider's own name could not be read.
-func (k *checker) routeProviders(key Key, route []messages.ProviderName, known []string, nameless Key) {
-	k.require(len(route) > 0, key, "must name at least one provider")
-	named := map[messages.ProviderName]bool{}
-	for i, name := range route {
-		if _, found := slices.BinarySearch(known, string(name)); !found {
-			detail := fmt.Sprintf("there is no provider named %.64q", name)
-			if meant := nearest(printable(string(name)), known); meant != "" {
-				detail += fmt.Sprintf("; did you mean %q?", meant)
-			}
-			k.require(false, key.item(i), detail, "providers", nameless)
-		}
-		k.require(!named[name], key.item(i), fmt.Sprintf("names %.64q twice", name))
-		named[name] = true
-	}
-}
-
 const shortToken = 16
 
 // Warnings describe settings that are allowed, but that an operator should know of.
@@ -145,8 +110,6 @@ func (c Config) Warnings() []string {
 			warn("provider %q is a SIMULATED carrier: its messages are reported delivered, and reach no phone", p.Name)
 		}
 	}
-	if i := slices.IndexFunc(c.Routes, func(r Route) bool { return len(r.Match.ToPrefix)+len(r.Match.SMSC) == 0 }); i >= 0 && i < len(c.Routes)-1 {
-		warn("routes[%d] matches every message, so the routes after it are never taken", i)
-	}
+	c.routeWarnings(warn)
 	return warnings
 }

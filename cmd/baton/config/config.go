@@ -9,28 +9,28 @@ import (
 	"net/netip"
 	"strings"
 	"time"
-
-	"github.com/baton/baton/messages"
 )
 
 // Config is the whole file.
 type Config struct {
-	Store     Store      `yaml:"store"`
-	DataDir   string     `yaml:"data_dir"`
-	HTTP      HTTP       `yaml:"http"`
-	SMPP      SMPPServer `yaml:"smpp"`
-	Admin     Admin      `yaml:"admin"`
-	Log       Log        `yaml:"log"`
-	Shutdown  Shutdown   `yaml:"shutdown"`
-	Limits    Limits     `yaml:"limits"`
-	Retention Retention  `yaml:"retention"`
-	Callbacks Callbacks  `yaml:"callbacks"`
-	Receipts  Receipts   `yaml:"receipts"`
-	Parts     Parts      `yaml:"parts"`
-	Kannel    Kannel     `yaml:"kannel"`
-	Accounts  []Account  `yaml:"accounts"`
-	Providers []Provider `yaml:"providers"`
-	Routes    []Route    `yaml:"routes"`
+	Store     Store        `yaml:"store"`
+	DataDir   string       `yaml:"data_dir"`
+	HTTP      HTTP         `yaml:"http"`
+	SMPP      SMPPServer   `yaml:"smpp"`
+	Admin     Admin        `yaml:"admin"`
+	Log       Log          `yaml:"log"`
+	Shutdown  Shutdown     `yaml:"shutdown"`
+	Limits    Limits       `yaml:"limits"`
+	Retention Retention    `yaml:"retention"`
+	Callbacks Callbacks    `yaml:"callbacks"`
+	Receipts  Receipts     `yaml:"receipts"`
+	Parts     Parts        `yaml:"parts"`
+	Kannel    Kannel       `yaml:"kannel"`
+	Accounts  []Account    `yaml:"accounts"`
+	Providers []Provider   `yaml:"providers"`
+	Routes    []Route      `yaml:"routes"`
+	Lanes     []Lane       `yaml:"lanes"`
+	Block     Destinations `yaml:"block"`
 }
 
 // Store names a back end: one of the constants, or a PostgreSQL URL.
@@ -92,6 +92,10 @@ type Retention struct {
 	Messages time.Duration `yaml:"messages"`
 	Events   time.Duration `yaml:"events"`
 	KeepText bool          `yaml:"keep_text"`
+
+	Ledger     time.Duration `yaml:"ledger"`
+	Billing    time.Duration `yaml:"billing"`
+	BillingKey string        `yaml:"billing_key"` // hashes the recipients in billing records
 }
 
 // Callbacks holds what all accounts' callbacks share.
@@ -108,19 +112,6 @@ type Parts struct {
 // Receipts says how long a carrier's receipt is awaited.
 type Receipts struct {
 	Grace time.Duration `yaml:"grace"` // past the message's validity
-}
-
-// Route sends what it matches to providers.
-type Route struct {
-	Match     Match                   `yaml:"match"`
-	Providers []messages.ProviderName `yaml:"providers"`
-	Strategy  messages.Strategy       `yaml:"strategy"`
-}
-
-// Match says which messages take a route. The zero Match takes all.
-type Match struct {
-	ToPrefix []string `yaml:"to_prefix"` // digits, with or without a plus
-	SMSC     []string `yaml:"smsc"`      // values of sendsms's parameter
 }
 
 // The memory store holds less, and for less long, than the actors' own defaults.
@@ -145,6 +136,7 @@ func (c Config) WithDefaults() Config {
 		l.Pending, l.PendingPerAccount = cmp.Or(l.Pending, memoryPending), cmp.Or(l.PendingPerAccount, memoryPending)
 		l.Memory = cmp.Or(l.Memory, memorySize)
 		r.Messages, r.Events = cmp.Or(r.Messages, memoryRetention), cmp.Or(r.Events, memoryRetention)
+		r.Ledger, r.Billing = cmp.Or(r.Ledger, memoryRetention), cmp.Or(r.Billing, memoryRetention)
 	}
 	return c
 }

@@ -48,7 +48,7 @@ func (d *decoder) decode(n *node, into reflect.Value, key Key, b bounds) {
 	case t.Kind() == reflect.Pointer:
 		into.Set(reflect.New(t.Elem()))
 		d.decode(n, into.Elem(), key, b)
-	case isScalar(t):
+	case isScalar(t) && (t.Kind() != reflect.Map || n.kind != mapping): // a Tariff has both forms
 		if err := d.scalar(n, into, b); err != nil {
 			d.fail(n.line, key, err.Error())
 		}
@@ -68,7 +68,11 @@ func (d *decoder) scalar(n *node, into reflect.Value, b bounds) error {
 	case list, mapping:
 		return errors.New("must be a single value; put quotes around one that has brackets, or a colon and a space")
 	}
-	text, err := expand(n.text, d.dir)
+	fileLimit := maxIncluded
+	if into.Type() == reflect.TypeFor[Tariff]() {
+		fileLimit = maxRateSheet
+	}
+	text, err := expand(n.text, d.dir, fileLimit)
 	if err != nil {
 		return err
 	}

@@ -19,10 +19,10 @@ var (
 )
 
 // expand replaces ${NAME} and ${file:PATH}. What they bring is not looked at again, so it stays text.
-func expand(value, dir string) (string, error) {
+func expand(value, dir string, fileLimit int) (string, error) {
 	var failures []string
 	value = reference.ReplaceAllStringFunc(value, func(ref string) string {
-		text, err := lookUp(ref, dir)
+		text, err := lookUp(ref, dir, fileLimit)
 		if err != nil {
 			failures = append(failures, err.Error())
 		}
@@ -34,13 +34,13 @@ func expand(value, dir string) (string, error) {
 	return value, nil
 }
 
-func lookUp(ref, dir string) (string, error) {
+func lookUp(ref, dir string, fileLimit int) (string, error) {
 	if ref == "$${" {
 		return "${", nil
 	}
 	name, closed := strings.CutSuffix(ref[len("${"):], "}")
 	if path, isFile := strings.CutPrefix(name, "file:"); isFile && closed {
-		text, err := readText(resolve(dir, path), maxIncluded)
+		text, err := readText(resolve(dir, path), fileLimit)
 		return strings.TrimRight(text, "\n"), err
 	}
 	if !closed || !variableName.MatchString(name) {

@@ -135,7 +135,7 @@ func TestOneMistakeGivesOneError(t *testing.T) {
 
 		route("strategy: failover"):                            "routes[0].providers: must name at least one",
 		route("providers: [carrier, carrier]"):                 `routes[0].providers[1]: names "carrier" twice`,
-		route("providers: carrier, strategy: best"):            "strategy: must be failover",
+		route("providers: carrier, strategy: good"):            "strategy: must be failover",
 		route("providers: carrier, match: {to_prefix: []}"):    "to_prefix: is empty",
 		route("providers: carrier, match: {to_prefix: [44x]}"): "to_prefix[0]: must be 1 to 20 digits",
 

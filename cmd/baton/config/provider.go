@@ -16,6 +16,7 @@ type Provider struct {
 	IDFormat     IDFormat              `yaml:"id_format"`
 	UnmatchedTo  messages.AccountName  `yaml:"unmatched_to"`
 	InDoubt      InDoubt               `yaml:"in_doubt"`
+	Costs        Tariff                `yaml:"costs"`
 	SMPP         *SMPPClient           `yaml:"smpp"`
 	HTTP         *HTTPProvider         `yaml:"http"`
 	Simulator    *Simulator            `yaml:"simulator"`
@@ -61,6 +62,7 @@ func (k *checker) providers(providers []Provider, accounts []Account, supplied [
 		smpp, http, simulator := key.field("smpp"), key.field("http"), key.field("simulator")
 		k.name(key.field("name"), string(p.Name), seen)
 		k.require(p.TPS == 0 || p.TPS >= minTPS, key.field("tps"), fmt.Sprintf("must be 0 for no limit, or at least %g", minTPS))
+		k.tariff(key.field("costs"), p.Costs)
 		oneOf(k, key.field("in_doubt"), p.InDoubt, Resend, GiveUp)
 		oneOf(k, key.field("part_receipts"), p.PartReceipts, AllParts, OnePart)
 		oneOf(k, key.field("id_format"), p.IDFormat, AutoID, SameID, HexDecimalID, DecimalHexID)

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/baton/baton/actors/routing"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/providers"
 )
@@ -25,6 +26,12 @@ var parsers = map[reflect.Type]func(string) (reflect.Value, error){
 	reflect.TypeFor[netip.Prefix]():      reflected(parseNetwork),
 	reflect.TypeFor[SigningKey]():        reflected(parseSigningKey),
 	reflect.TypeFor[messages.Money]():    reflected(parseMoney),
+	reflect.TypeFor[messages.Country]():  reflected(parseCountry),
+	reflect.TypeFor[Destination]():       reflected(parseDestination),
+	reflect.TypeFor[Tariff]():            reflected(parseTariff),
+	reflect.TypeFor[Weight]():            reflected(parseWeight),
+	reflect.TypeFor[Clock]():             reflected(parseClock),
+	reflect.TypeFor[routing.Days]():      reflected(parseDays),
 	reflect.TypeFor[uint32]():            reflected(parseStatus),
 	reflect.TypeFor[providers.Outcome](): reflected(parseOutcome),
 }
