@@ -39,6 +39,7 @@ func (w *world) partsInCredit() int { return int(must(w.Balance(w.t.Context(), "
 func (w *world) holdProvider(paused bool) *world {
 	w.t.Helper()
 	equal(w.t, "pausing", w.PauseProvider(w.t.Context(), "admin", "carrier", paused), nil)
+	eventually(w.t, "the tree to show it", func() bool { return (w.actor("/providers/carrier").State == "paused") == paused })
 	return w
 }
 
@@ -213,7 +214,7 @@ func TestASelectionThatCommitsFirstIsNotSuperseded(t *testing.T) {
 	w := newWorld(t)
 	old := w.start().holdProvider(true).send(1, replacing("code"))
 	selecting, release := w.store.stall(func(b *persistence.Batch) bool {
-		return len(b.Units[0].Changes) > 0 && b.Units[0].Changes[0].New.Stage == messages.Routed
+		return slices.ContainsFunc(b.Units, func(u persistence.Unit) bool { return len(u.Changes) > 0 && u.Changes[0].New.Stage == messages.Routed })
 	})
 	ctx, cancel := context.WithCancel(t.Context())
 	var resumed sync.WaitGroup

@@ -151,7 +151,7 @@ func (w *worker) regrant(ctx *supervision.Context, now time.Time) {
 	g := w.grant
 	g.Credit, g.Probe = 2*w.windows(), w.breaker.held()
 	paused := w.Pauses.Paused(w.pause, false)
-	w.show(ctx, paused)
+	defer w.show(ctx, paused) // once the coordinator has been told
 	switch {
 	case paused || w.drain != nil || w.TPS > 0 && w.pacer.tps == 0:
 		g.Credit = 0

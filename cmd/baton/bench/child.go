@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/valyala/fasthttp"
 
 	"github.com/baton/baton/cmd/baton/config"
 )
@@ -24,18 +25,6 @@ const DefaultCarrierWindow = 100
 
 const childPatience = 30 * time.Second // to start, and to stop
 
-// The limits are raised so that a run measures the gateway's speed, and not its refusals.
-const childConfig = `store: %q
-http: {listen: "127.0.0.1:0"}
-smpp: {listen: "127.0.0.1:0"}
-log: {format: json}
-limits: {pending: %[2]d, pending_per_account: %[2]d}
-callbacks: {allow: [%q]}
-accounts: [{name: %q, password: %q}]
-providers: [{name: bench, smpp: {address: %q, system_id: bench, window: %d}}]
-routes: [{providers: [bench]}]
-`
-
 // ChildOptions describe a gateway in a process of its own, whose CPU time and memory can be told from the bench's.
 type ChildOptions struct {
 	Executable string   // a baton binary
@@ -43,16 +32,18 @@ type ChildOptions struct {
 	Store      config.Store
 	Dir        string // where its temporary directory is made; empty is the system's
 	Window     int
+	Gated      bool      // every step of the gate is on, and the route has 100,000 prefixes
 	Log        io.Writer // gets its warnings and errors
 }
 
 // Child is such a gateway, ready and bound to a Bench.
 type Child struct {
 	Target
-	cmd    *exec.Cmd
-	dir    string
-	stop   context.CancelFunc
-	logged chan struct{} // closed when its log ends
+	cmd          *exec.Cmd
+	dir          string
+	admin, token string
+	stop         context.CancelFunc
+	logged       chan struct{} // closed when its log ends
 }
 
 // Usage is what a Child cost, from its start to its exit.
@@ -72,20 +63,39 @@ func (u *Usage) String() string {
 
 // StartChild starts a gateway that is configured for this bench.
 func (b *Bench) StartChild(o ChildOptions) (_ *Child, err error) {
-	c := &Child{Target: Target{Account: "bench", Password: rand.Text()[:8]}, logged: make(chan struct{})}
+	c := &Child{Target: Target{Account: "bench", Password: rand.Text()[:8]}, token: rand.Text(), logged: make(chan struct{})}
 	if c.dir, err = os.MkdirTemp(o.Dir, "baton-bench-"); err != nil {
 		return nil, err
 	}
 	file := filepath.Join(c.dir, "baton.yaml")
-	yaml := fmt.Appendf(nil, childConfig, cmp.Or(o.Store, config.Embedded), MaxCount, b.callbackHost(),
-		c.Account, c.Password, b.Carrier.Addr(), cmp.Or(o.Window, DefaultCarrierWindow))
-	if err = os.WriteFile(file, yaml, 0o600); err == nil {
+	if err = os.WriteFile(file, b.settings(&o, c), 0o600); err == nil {
 		err = c.start(o, file)
+	}
+	if err == nil && o.Gated {
+		if err = c.topUp(); err != nil {
+			err = errors.Join(err, c.wait())
+		}
 	}
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(c.dir))
 	}
 	return c, nil
+}
+
+func (c *Child) topUp() error {
+	var request fasthttp.Request
+	var response fasthttp.Response
+	request.SetRequestURI("http://" + c.admin + "/admin/accounts/" + c.Account + "/credit")
+	request.Header.SetMethod(fasthttp.MethodPost)
+	request.Header.SetContentType("application/json")
+	request.Header.Set("Authorization", "Bearer "+c.token)
+	request.SetConnectionClose()
+	request.SetBodyString(`{"amount": 100000000}`)
+	err := fasthttp.DoTimeout(&request, &response, childPatience)
+	if err == nil && response.StatusCode() != fasthttp.StatusOK {
+		err = fmt.Errorf("the top-up was refused: %s", response.Body())
+	}
+	return err
 }
 
 func (c *Child) start(o ChildOptions, file string) error {
@@ -118,12 +128,12 @@ func (c *Child) follow(log io.Reader, trouble io.Writer, ready chan<- struct{}) 
 	awaited := map[string]bool{"listening": true, "ready": true}
 	lines := bufio.NewReader(log)
 	for text, err := lines.ReadBytes('\n'); err == nil; text, err = lines.ReadBytes('\n') {
-		var line struct{ Level, Message, HTTP, SMPP string }
+		var line struct{ Level, Message, HTTP, SMPP, Admin string }
 		if json.Unmarshal(text, &line, json.MatchCaseInsensitiveNames(true)) != nil || line.Level != "info" {
 			_, _ = trouble.Write(text)
 		} else if awaited[line.Message] {
 			if line.HTTP != "" {
-				c.HTTP, c.SMPP = []string{line.HTTP}, []string{line.SMPP}
+				c.HTTP, c.SMPP, c.admin = []string{line.HTTP}, []string{line.SMPP}, line.Admin
 			}
 			if delete(awaited, line.Message); len(awaited) == 0 {
 				close(ready)

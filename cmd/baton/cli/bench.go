@@ -59,6 +59,7 @@ func (b *benchCommand) addFlags(cmd *cobra.Command) {
 	flags.StringVar((*string)(&b.child.Store), "store", string(config.Embedded), "own gateway: embedded, memory, or the postgres:// URL of an empty database")
 	flags.StringVar(&b.child.Dir, "dir", "", "own gateway: a `directory` on the disk to measure (default: the temporary one)")
 	flags.IntVar(&b.child.Window, "carrier-window", bench.DefaultCarrierWindow, "own gateway: its window towards the simulator")
+	flags.BoolVar(&b.child.Gated, "gated", false, "own gateway: turn every step of the gate on, and route by 100,000 prefixes")
 	flags.StringVar(&b.cpuProfile, "cpu-profile", "", "own gateway: write its CPU profile to this `file`")
 
 	flags.StringSliceVar(&b.target.HTTP, "http", nil, "running gateways: their HTTP listeners, as `host:port`")
@@ -68,7 +69,7 @@ func (b *benchCommand) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&p.CarrierListen, "carrier-listen", "", "running gateways: the simulator's `address` (default "+defaultSMSC+")")
 	flags.StringVar(&p.CallbackListen, "callback-listen", "", "running gateways: the `address` for their callbacks (default: a free port on loopback)")
 
-	for _, own := range []string{"store", "dir", "carrier-window", "cpu-profile"} {
+	for _, own := range []string{"store", "dir", "carrier-window", "gated", "cpu-profile"} {
 		cmd.MarkFlagsMutuallyExclusive(own, "http")
 		cmd.MarkFlagsMutuallyExclusive(own, "smpp")
 	}
