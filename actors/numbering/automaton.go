@@ -72,8 +72,8 @@ func newAutomaton(patterns ...string) automaton {
 	}
 	b.number(first)
 	var a automaton
-	for i := 0; i < len(b.sets); i++ {
-		a = append(a, b.state(b.sets[i]))
+	for len(a) < len(b.sets) { // a state may add sets
+		a = append(a, b.state(b.sets[len(a)]))
 	}
 	return a
 }
