@@ -50,3 +50,65 @@ func TestEntryHoldsTheTransitionAlone(t *testing.T) {
 		t.Errorf("got %x, want %x", got, want)
 	}
 }
+
+func TestEntriesTellWhatAUnitDid(t *testing.T) {
+	id, next := messages.SourceID{1}, messages.SourceID{2}
+	version := func(charged messages.Money, refunded bool, by messages.SourceID) *messages.Message {
+		return &messages.Message{Request: &messages.Request{Account: "app"}, ID: id, Stage: messages.Pending, Charged: charged, Refunded: refunded, SupersededBy: by}
+	}
+	opened, longer, shorter, ended := version(30, false, unborn.ID), version(90, false, unborn.ID), version(60, false, unborn.ID), version(60, true, next)
+	action := Action{Verb: TopUp, Subject: "app", Amount: -7, Operator: "admin", Block: 3, Time: 4}
+	units := []Unit{
+		{Changes: []Change{{nil, opened}, {opened, longer}, {longer, shorter}}},
+		{Changes: []Change{{nil, opened}}, Actions: []Action{action}},
+		{Changes: []Change{{shorter, ended}}, Actions: []Action{action}},
+	}
+	before := Block{Number: 300, At: 5, Hash: Hash{6}, Dropped: []int{7, 800}}
+	write := func(entries []byte) []byte {
+		for i := range units {
+			entries = AppendEntries(entries, i, ByClient, &units[i])
+		}
+		return entries
+	}
+	block := before.Next(9, write(before.AppendLink(nil)))
+	block.Dropped = []int{1}
+
+	moved := Entry{Kind: TransitionEntry, Author: ByClient, Message: id, Stage: messages.Pending}
+	paid := func(kind EntryKind, amount messages.Money) Entry {
+		return Entry{Kind: kind, Author: ByClient, Message: id, Account: "app", Amount: amount}
+	}
+	want := []Entry{
+		moved, paid(ChargeEntry, 30), moved, paid(ChargeEntry, 60), moved, paid(RefundEntry, 30),
+		moved, {Kind: SupersessionEntry, Author: ByClient, Message: id, SupersededBy: next}, paid(RefundEntry, 60),
+		{Kind: ActionEntry, Author: ByClient, Action: action},
+	}
+	if got, err := happened(block); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v\nwant %+v", got, err, want)
+	}
+	if link, _, _ := block.Open(); !reflect.DeepEqual(link, before) {
+		t.Errorf("the link is %+v", link)
+	}
+	if n := testing.AllocsPerRun(10, func() { write(block.Entries[:0:len(block.Entries)]) }); n > 0 {
+		t.Errorf("%v allocations", n)
+	}
+}
+
+func happened(b Block) (entries []Entry, _ error) {
+	for e, err := range b.Happened() {
+		if err != nil {
+			return entries, err
+		}
+		entries = append(entries, e)
+	}
+	return entries, nil
+}
+
+func TestAnEntryThatIsCutShortIsAnError(t *testing.T) {
+	link := Block{}.AppendLink(nil)
+	whole := AppendEntries(slices.Clone(link), 0, ByOperator, &Unit{Actions: []Action{{Verb: Erase, Operator: "admin"}}})
+	for n := range whole {
+		if entries, err := happened(Block{Entries: whole[:n]}); entries != nil || (err == nil) != (n == len(link)) {
+			t.Errorf("%d bytes: %v, %v", n, entries, err)
+		}
+	}
+}

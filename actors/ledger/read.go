@@ -73,9 +73,10 @@ func Lines(ctx context.Context, store persistence.Reader, filter Filter) iter.Se
 		names, err := nodes(ctx, store)
 		if err != nil {
 			yield(nil, err)
+			return
 		}
 		for _, node := range names {
-			if err == nil && (filter.Node == "" || filter.Node == node) && !filter.chain(ctx, store, node, yield) {
+			if (filter.Node == "" || filter.Node == node) && !filter.chain(ctx, store, node, yield) {
 				return
 			}
 		}
