@@ -80,6 +80,7 @@ func (c *commit) publish() {
 	c.remember()
 	c.publishQueues()
 	c.publishStreams()
+	c.publishCounters()
 	c.store.deadlines.lower(c.firstDeadline)
 	c.store.nodes[c.Lease.Node] = node{c.Lease.Epoch, c.Block.Number}
 }

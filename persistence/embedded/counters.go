@@ -16,12 +16,24 @@ type counter struct {
 
 // Counters implements persistence.Reader.
 func (s *Store) Counters(ctx context.Context, names []persistence.CounterName) ([]int64, error) {
-	values := make([]int64, len(names))
-	err := s.read(ctx, func(v *view) {
-		for _, i := range inOrder(names, cmp.Compare) {
-			values[i] = v.counter(names[i]).value
-		}
+	values, known := make([]int64, len(names)), true
+	err := s.use(ctx, func() error {
+		s.locked(func() {
+			for i := 0; known && i < len(names); i++ {
+				var c counter
+				c, known = s.counters[names[i]]
+				values[i] = c.value
+			}
+		})
+		return nil
 	})
+	if err == nil && !known {
+		err = s.read(ctx, func(v *view) {
+			for _, i := range inOrder(names, cmp.Compare) {
+				values[i] = v.counter(names[i]).value
+			}
+		})
+	}
 	return values, err
 }
 
@@ -39,7 +51,10 @@ func (c *commit) overdrawn(dropped []int) []int {
 	names := c.Counters()
 	c.counters, c.balances = make(map[persistence.CounterName]counter, len(names)), make(persistence.Balances, len(names))
 	for _, name := range names {
-		stored := c.view.counter(name)
+		stored, known := c.store.counters[name]
+		if !known {
+			stored = c.view.counter(name)
+		}
 		c.counters[name], c.balances[name] = stored, stored.value
 	}
 	return c.balances.Adjust(c.Batch, dropped)
@@ -57,7 +72,14 @@ func (c *commit) stageCounters() {
 	for name, was := range c.counters {
 		if is := (counter{c.balances[name], max(was.until, until[name])}); is != was {
 			c.rows.changeCounter(name, was, is)
+			c.counters[name] = is
 		}
+	}
+}
+
+func (c *commit) publishCounters() {
+	for name, is := range c.counters {
+		c.store.counters.put(name, is)
 	}
 }
 

@@ -48,6 +48,7 @@ type Store struct {
 	lastQueue queueNumber
 	deadlines mark
 	streams   map[messages.AccountName]stream
+	counters  recent[persistence.CounterName, counter]
 }
 
 var _ persistence.Store = (*Store)(nil)
@@ -56,6 +57,7 @@ var _ persistence.Store = (*Store)(nil)
 func (s *Store) load() error {
 	s.batch = s.db.NewBatch(pebble.WithMaxRetainedSizeBytes(maxRetained))
 	s.versions, s.notices = recent[messages.SourceID, uint32]{}, recent[noticeRef, bool]{}
+	s.counters = recent[persistence.CounterName, counter]{}
 	s.deadlines = mark{low: firstPosition}
 	return s.update(context.Background(), s.durably, func(v *view) (func(), error) {
 		if value, found := v.get(originTable.key(nil)); found {

@@ -125,7 +125,9 @@ func (s *Store) trimExpired(ctx context.Context, t, index table, before messages
 		err = s.update(ctx, pebble.NoSync, func(v *view) (func(), error) {
 			var removed int
 			left.from, removed = s.rows.removeExpired(v, t, index, left)
-			more = removed == expiredPerStep
+			if more = removed == expiredPerStep; removed > 0 && t == counterTable {
+				return func() { clear(s.counters) }, nil
+			}
 			return nil, nil
 		})
 	}
