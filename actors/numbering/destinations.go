@@ -2,52 +2,62 @@ package numbering
 
 import (
 	"iter"
+	"maps"
+	"math/bits"
+	"slices"
 
 	"github.com/baton/baton/messages"
 )
 
-// Prefixes holds values by prefix, and finds a number's in a time that does not depend on how many there are.
-// The zero value is empty.
-type Prefixes[T any] struct {
-	nodes  []node // of a trie; they hold no pointers, so the collector passes them by
-	values []T
+// Prefixes holds values by prefix, and finds a number's in one step a digit, however many there are.
+// It is a trie packed tight, since with a large table the cost is in cache misses.
+type Prefixes[T any] []node[T]
+
+type node[T any] struct {
+	children int32  // where the first is; the others follow it
+	digits   uint16 // a bit for each child
+	filled   bool
+	value    T
 }
 
-type node struct {
-	next  [10]int32
-	value int32 // counts from 1
+// NewPrefixes indexes values whose keys are all digits.
+func NewPrefixes[T any](values map[string]T) Prefixes[T] {
+	p := make(Prefixes[T], 1)
+	p.fill(0, 0, slices.Sorted(maps.Keys(values)), values)
+	return p
 }
 
-// At returns the place for a prefix's value, which is good until the next call. The prefix must be all digits.
-func (p *Prefixes[T]) At(prefix string) *T {
-	if p.nodes == nil {
-		p.nodes = make([]node, 1)
+// fill makes a node of the sorted keys that agree up to depth.
+func (p *Prefixes[T]) fill(at, depth int, keys []string, values map[string]T) {
+	n := node[T]{children: int32(len(*p))}
+	if len(keys) > 0 && len(keys[0]) == depth {
+		n.value, n.filled, keys = values[keys[0]], true, keys[1:]
 	}
-	var at int32
-	for i := range len(prefix) {
-		digit := prefix[i] - '0'
-		if p.nodes[at].next[digit] == 0 {
-			p.nodes[at].next[digit] = int32(len(p.nodes))
-			p.nodes = append(p.nodes, node{})
+	for _, key := range keys {
+		n.digits |= 1 << (key[depth] - '0')
+	}
+	(*p)[at] = n
+	*p = append(*p, make([]node[T], bits.OnesCount16(n.digits))...)
+	for child := int(n.children); len(keys) > 0; child++ {
+		same := 1
+		for same < len(keys) && keys[same][depth] == keys[0][depth] {
+			same++
 		}
-		at = p.nodes[at].next[digit]
+		p.fill(child, depth+1, keys[:same], values)
+		keys = keys[same:]
 	}
-	if p.nodes[at].value == 0 {
-		p.values = append(p.values, *new(T))
-		p.nodes[at].value = int32(len(p.values))
-	}
-	return &p.values[p.nodes[at].value-1]
 }
 
 // Of yields the length and value of each prefix that a number has, the shortest first.
-func (p *Prefixes[T]) Of(digits string) iter.Seq2[int, *T] {
+func (p Prefixes[T]) Of(digits string) iter.Seq2[int, *T] {
 	return func(yield func(int, *T) bool) {
-		var at int32
-		for i := 0; p.nodes != nil && i < len(digits) && isDigit(digits[i]); i++ {
-			if at = p.nodes[at].next[digits[i]-'0']; at == 0 {
+		n := &p[0]
+		for i := range len(digits) {
+			bit := uint16(1) << (digits[i] - '0')
+			if n.digits&bit == 0 {
 				return
 			}
-			if v := p.nodes[at].value; v != 0 && !yield(i+1, &p.values[v-1]) {
+			if n = &p[int(n.children)+bits.OnesCount16(n.digits&(bit-1))]; n.filled && !yield(i+1, &n.value) {
 				return
 			}
 		}
@@ -66,17 +76,18 @@ type Destinations[T any] struct {
 
 // NewDestinations indexes values whose keys are prefixes of digits, country codes in capitals, or Default.
 func NewDestinations[T any](values map[string]T) *Destinations[T] {
-	d := &Destinations[T]{countries: map[messages.Country]T{}}
+	d, prefixes := &Destinations[T]{countries: map[messages.Country]T{}}, map[string]T{}
 	for key, value := range values {
 		switch {
 		case key == Default:
 			d.fallback = new(value)
 		case allDigits(key):
-			*d.prefixes.At(key) = value
+			prefixes[key] = value
 		default:
 			d.countries[messages.Country(key)] = value
 		}
 	}
+	d.prefixes = NewPrefixes(prefixes)
 	return d
 }
 

@@ -58,17 +58,17 @@ func (r *Router) Explain(query *Query) Explanation {
 // misses prefers the rules that the recipient's prefix does not rule out, since those are the ones that surprise.
 func (r *Router) misses(before int, q *Query) []Miss {
 	prefixed := map[int]bool{}
-	for _, list := range r.index.byPrefix.Of(q.Digits) {
-		for _, i := range *list {
+	for _, s := range r.index.byPrefix.Of(q.Digits) {
+		for _, i := range r.index.list(s) {
 			prefixed[i] = true
 		}
 	}
 	var near, far []Miss
 	for i := 0; i < before && len(near) < mostMisses; i++ {
-		if rule := &r.rules[i]; len(rule.ToPrefix) == 0 || prefixed[i] {
+		if rule := &r.rules[i]; !rule.prefixed || prefixed[i] {
 			near = append(near, rule.miss(i, q))
 		} else if len(far) < mostMisses {
-			far = append(far, Miss{Rule: i, Name: rule.Name, Condition: "to_prefix"})
+			far = append(far, Miss{Rule: i, Name: rule.name, Condition: "to_prefix"})
 		}
 	}
 	misses := slices.Concat(near, far[:min(len(far), mostMisses-len(near))])
@@ -77,7 +77,7 @@ func (r *Router) misses(before int, q *Query) []Miss {
 }
 
 func (r *rule) miss(i int, q *Query) Miss {
-	m := Miss{Rule: i, Name: r.Name, Condition: r.unmet(q)}
+	m := Miss{Rule: i, Name: r.name, Condition: r.unmet(q)}
 	if m.Condition == "expr" {
 		if _, err := r.expr.run(q); err != nil {
 			m.Error = plainly(err).Error()

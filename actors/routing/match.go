@@ -1,6 +1,8 @@
 package routing
 
 import (
+	"fmt"
+	"reflect"
 	"strings"
 	"time"
 
@@ -11,21 +13,22 @@ import (
 // index files each rule under its most telling condition, so that a message meets only rules that might take it.
 // Each list is in the rules' order.
 type index struct {
-	byPrefix  numbering.Prefixes[[]int]
+	byPrefix  numbering.Prefixes[span]
+	prefixed  []int // the lists of byPrefix
 	byCountry map[messages.Country][]int
 	byAccount map[messages.AccountName][]int
 	others    []int
 }
 
+type span struct{ from, to int32 }
+
 func newIndex(rules []Rule) index {
 	x := index{byCountry: map[messages.Country][]int{}, byAccount: map[messages.AccountName][]int{}}
+	byPrefix := map[string][]int{}
 	for i := range rules {
 		switch rule := &rules[i]; {
 		case len(rule.ToPrefix) > 0:
-			for _, prefix := range rule.ToPrefix {
-				list := x.byPrefix.At(prefix)
-				*list = appendOnce(*list, i)
-			}
+			enter(byPrefix, rule.ToPrefix, i)
 		case len(rule.Countries) > 0:
 			enter(x.byCountry, rule.Countries, i)
 		case len(rule.Accounts) > 0:
@@ -34,27 +37,39 @@ func newIndex(rules []Rule) index {
 			x.others = append(x.others, i)
 		}
 	}
+	x.pack(byPrefix)
 	return x
 }
 
-func enter[K comparable](lists map[K][]int, keys []K, rule int) {
-	for _, key := range keys {
-		lists[key] = appendOnce(lists[key], rule)
+// pack stores equal lists once, so that they stay in the processor's cache.
+func (x *index) pack(byPrefix map[string][]int) {
+	spans, stored := make(map[string]span, len(byPrefix)), map[string]span{}
+	for prefix, list := range byPrefix {
+		key := fmt.Sprint(list)
+		if _, ok := stored[key]; !ok {
+			stored[key] = span{int32(len(x.prefixed)), int32(len(x.prefixed) + len(list))}
+			x.prefixed = append(x.prefixed, list...)
+		}
+		spans[prefix] = stored[key]
 	}
+	x.byPrefix = numbering.NewPrefixes(spans)
 }
 
-func appendOnce(list []int, rule int) []int {
-	if len(list) > 0 && list[len(list)-1] == rule {
-		return list
+func (x *index) list(s *span) []int { return x.prefixed[s.from:s.to] }
+
+func enter[K comparable](lists map[K][]int, keys []K, rule int) {
+	for _, key := range keys {
+		if list := lists[key]; len(list) == 0 || list[len(list)-1] != rule {
+			lists[key] = append(list, rule)
+		}
 	}
-	return append(list, rule)
 }
 
 // first returns the first rule that matches, or the number of rules.
 func (r *Router) first(q *Query) int {
 	first := len(r.rules)
-	for _, list := range r.index.byPrefix.Of(q.Digits) {
-		first = r.firstOf(*list, first, q)
+	for _, s := range r.index.byPrefix.Of(q.Digits) {
+		first = r.firstOf(r.index.list(s), first, q)
 	}
 	first = r.firstOf(r.index.byCountry[q.Country], first, q)
 	first = r.firstOf(r.index.byAccount[q.Account], first, q)
@@ -76,7 +91,7 @@ func (r *Router) firstOf(list []int, before int, q *Query) int {
 // Condition names a part of a rule's match, as the configuration spells it.
 type Condition string
 
-// conditions are a rule's, but for its prefixes, which the index answers for.
+// conditions are a rule's, but for its prefixes, which the index answers for. They are nil if it has no others.
 type conditions struct {
 	countries set[messages.Country]
 	accounts  set[messages.AccountName]
@@ -88,17 +103,22 @@ type conditions struct {
 	expr      *Expression
 }
 
-func conditionsOf(r *Rule) conditions {
+func conditionsOf(r *Rule) *conditions {
 	senders := make([]string, len(r.Senders))
 	for i, sender := range r.Senders {
 		senders[i] = string(foldSender(nil, sender))
 	}
-	return conditions{setOf(r.Countries), setOf(r.Accounts), setOf(r.Lanes), setOf(r.Types), setOf(r.Labels), setOf(senders), r.Time, r.Expr}
+	c := conditions{setOf(r.Countries), setOf(r.Accounts), setOf(r.Lanes), setOf(r.Types), setOf(r.Labels), setOf(senders), r.Time, r.Expr}
+	if reflect.ValueOf(c).IsZero() {
+		return nil
+	}
+	return &c
 }
 
 // unmet returns the first condition that does not hold, the cheap ones first.
 func (c *conditions) unmet(q *Query) Condition {
 	switch {
+	case c == nil:
 	case !c.countries.admits(q.Country):
 		return "country"
 	case !c.accounts.admits(q.Account):

@@ -17,29 +17,33 @@ type SenderRewrite struct {
 	Set     []messages.Address          // a recipient always hears from the same one
 }
 
-type senderMap map[string]messages.Address
-
-func newSenderMap(from map[string]messages.Address) senderMap {
-	if len(from) == 0 {
-		return nil
-	}
-	m := make(senderMap, len(from))
-	for old, sender := range from {
-		m[string(foldSender(nil, old))] = sender
-	}
-	return m
+// rewrite is nil for a rule that leaves the addresses alone.
+type rewrite struct {
+	*SenderRewrite
+	senders   map[string]messages.Address // Map, folded
+	recipient RecipientFormat
 }
 
-func (r *rule) sender(q *Query) messages.Address {
-	if r.senders != nil {
-		if sender, ok := r.senders[string(foldSender(make([]byte, 0, senderRoom), q.From.Value))]; ok {
-			return sender
-		}
+func rewriteOf(rule *Rule) *rewrite {
+	s := &rule.Sender
+	if len(s.Map)+len(s.Set) == 0 && s.Pattern == nil && rule.Recipient == "" {
+		return nil
 	}
-	if sender, ok := r.Sender.substitute(q.From.Digits()); ok {
+	r := &rewrite{s, make(map[string]messages.Address, len(s.Map)), rule.Recipient}
+	for old, sender := range s.Map {
+		r.senders[string(foldSender(nil, old))] = sender
+	}
+	return r
+}
+
+func (r *rewrite) sender(q *Query) messages.Address {
+	if sender, ok := r.senders[string(foldSender(make([]byte, 0, senderRoom), q.From.Value))]; ok {
 		return sender
 	}
-	if pool := r.Sender.Set; len(pool) > 0 {
+	if sender, ok := r.substitute(q.From.Digits()); ok {
+		return sender
+	}
+	if pool := r.Set; len(pool) > 0 {
 		hash := fnv.New32a() // the same on every node, and after a restart
 		hash.Write([]byte(q.Digits))
 		return pool[int(hash.Sum32()>>1)%len(pool)]

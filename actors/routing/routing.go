@@ -2,6 +2,7 @@
 package routing
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/baton/baton/actors/numbering"
@@ -74,12 +75,15 @@ type Router struct {
 	trust *Trust
 }
 
-// rule is a Rule made ready for use.
+// rule is a Rule made ready for use. A plain one is planned without following a pointer.
 type rule struct {
-	*Rule
-	conditions
-	senders senderMap
-	ranking *ranking
+	*conditions
+	rewrite  *rewrite
+	ranking  *ranking
+	name     string
+	route    messages.Route
+	fixed    bool // its order never varies
+	prefixed bool
 }
 
 // NewRouter indexes the rules, which must not change afterwards.
@@ -90,14 +94,17 @@ func NewRouter(c Config) *Router {
 	r := &Router{rules: make([]rule, len(c.Rules)), index: newIndex(c.Rules), trust: c.Trust}
 	for i := range c.Rules {
 		from := &c.Rules[i]
-		r.rules[i] = rule{from, conditionsOf(from), newSenderMap(from.Sender.Map), newRanking(from, &c)}
+		r.rules[i] = rule{
+			conditions: conditionsOf(from), rewrite: rewriteOf(from), ranking: newRanking(from, &c), name: from.Name, route: from.Route,
+			fixed: len(from.Route.Providers) < 2 || cmp.Or(from.Route.Strategy, messages.Failover) == messages.Failover, prefixed: len(from.ToPrefix) > 0,
+		}
 	}
 	return r
 }
 
 // Learns reports whether a route needs Trust to be told of outcomes, whatever the lanes ask for.
 func (r *Router) Learns() bool {
-	return slices.ContainsFunc(r.rules, func(rule rule) bool { return rule.Route.Strategy == messages.Best })
+	return slices.ContainsFunc(r.rules, func(rule rule) bool { return rule.route.Strategy == messages.Best })
 }
 
 // Plan applies the first rule that matches.
@@ -107,8 +114,14 @@ func (r *Router) Plan(q *Query) (Plan, Verdict) {
 		return Plan{}, NoRoute
 	}
 	rule := &r.rules[i]
-	p := Plan{Rule: i, Name: rule.Name, Route: rule.ranking.route(q), From: rule.sender(q), To: rule.Recipient.spell(q)}
-	if len(p.Route.Providers) == 0 && len(rule.Route.Providers) > 0 {
+	p := Plan{Rule: i, Name: rule.name, Route: rule.route, From: q.From, To: q.To}
+	if rule.rewrite != nil {
+		p.From, p.To = rule.rewrite.sender(q), rule.rewrite.recipient.spell(q)
+	}
+	if !rule.fixed || q.MinTrust > 0 {
+		p.Route = rule.ranking.route(q)
+	}
+	if len(p.Route.Providers) == 0 && len(rule.route.Providers) > 0 {
 		return p, Untrusted
 	}
 	return p, Routed

@@ -63,9 +63,6 @@ func newRanking(rule *Rule, c *Config) *ranking {
 }
 
 func (r *ranking) route(q *Query) messages.Route {
-	if q.MinTrust == 0 && (len(r.Providers) < 2 || r.Strategy == messages.Failover || r.Strategy == "") {
-		return r.Route
-	}
 	o := make(order, 0, MaxProviders)
 	for i := range r.Providers {
 		o = append(o, byte(i))
