@@ -125,7 +125,10 @@ func TestSum(t *testing.T) {
 		{[]Dimension{Account, Month}, east, "[2027-01  a   ] 1 0.00;[2027-01  b   ] 1 0.30;[2027-02  a   ] 1 0.000001;"},
 	} {
 		var got string
-		for u := range Sum(records, c.by, c.zone) {
+		for u, err := range Sum(records, c.by, c.zone) {
+			if err != nil {
+				t.Fatal(err)
+			}
 			got += fmt.Sprint(u.Group, " ", u.Messages, " ", u.Price, ";")
 		}
 		if got != c.want {

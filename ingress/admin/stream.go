@@ -37,7 +37,7 @@ func parseExport(c echo.Context, filters ...string) (e export, err error) {
 	if e.Values, err = url.ParseQuery(c.Request().URL.RawQuery); err != nil {
 		return e, listener.NewProblem(listener.Code(messages.Invalid), "the query is malformed")
 	}
-	known := append(filters, "from", "to", "tz", "format")
+	known := append([]string{"from", "to", "tz", "format"}, filters...)
 	for _, name := range slices.Sorted(maps.Keys(e.Values)) {
 		if !slices.Contains(known, name) {
 			return e, schema.Invalid(messages.Field(name), "is not one of "+strings.Join(known, ", "))

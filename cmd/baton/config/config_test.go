@@ -131,7 +131,7 @@ func TestDefaults(t *testing.T) {
 
 	c = load(t, file(t, minimal+"store: memory\nadmin: {token: t}\ndata_dir: /srv/baton\nhttp: {listen: off}\nsmpp: {listen: false}\ncallbacks:\n"))
 	equal(t, c.Limits, config.Limits{Pending: 10_000, PendingPerAccount: 10_000, Memory: 1 << 30})
-	equal(t, c.Retention, config.Retention{Messages: time.Hour, Events: time.Hour})
+	equal(t, c.Retention, config.Retention{Messages: time.Hour, Events: time.Hour, Ledger: time.Hour, Billing: time.Hour})
 	equal(t, []config.Listen{c.HTTP.Listen, c.SMPP.Listen, c.Admin.Listen}, []config.Listen{config.Off, config.Off, "127.0.0.1:8081"})
 	equal(t, c.DataDir, "/srv/baton")
 }
