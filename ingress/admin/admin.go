@@ -26,9 +26,32 @@ func New(g *actors.Gateway, l net.Listener, token string, log zerolog.Logger, mo
 	e.GET("/admin/actors", a.tree, guard)
 	e.POST("/admin/actors/restart", a.restart, guard)
 	e.GET("/admin/messages/:id", a.message, guard)
+	e.DELETE("/admin/messages/:id", a.cancelMessage, guard)
+	e.POST("/admin/backlog/cancel", a.cancelBacklog, guard)
+	e.GET("/admin/observers", a.observers, guard)
+	e.POST("/admin/erase", a.erase, guard)
 	e.GET("/admin/cluster", a.cluster, guard)
 	e.GET("/admin/receipts/unmatched", a.unmatched, guard)
 	e.GET("/admin/inbound/unclaimed", a.unclaimed, guard)
+	e.POST("/admin/route", a.route, guard)
+	e.GET("/admin/trust", a.trust, guard)
+	e.GET("/admin/lanes", a.lanes, guard)
+	e.POST("/admin/lanes/:name/pause", pausing(g.PauseLane, true), guard)
+	e.POST("/admin/lanes/:name/resume", pausing(g.PauseLane, false), guard)
+	e.POST("/admin/providers/:name/pause", pausing(g.PauseProvider, true), guard)
+	e.POST("/admin/providers/:name/resume", pausing(g.PauseProvider, false), guard)
+	e.GET("/admin/accounts", a.accounts, guard)
+	e.GET("/admin/accounts/:name/credit", a.balance, guard)
+	e.POST("/admin/accounts/:name/credit", a.topUp, guard)
+	e.GET("/admin/accounts/:name/opt-outs", a.optOuts, guard)
+	e.POST("/admin/accounts/:name/opt-outs", a.setOptOut(true), guard)
+	e.POST("/admin/accounts/:name/opt-ins", a.setOptOut(false), guard)
+	e.GET("/admin/ledger", a.exportLedger, guard)
+	e.GET("/admin/ledger/checkpoint", a.checkpoint, guard)
+	e.GET("/admin/ledger/verify", a.verify, guard)
+	e.POST("/admin/ledger/verify", a.verify, guard)
+	e.GET("/admin/billing", a.exportBilling, guard)
+	e.GET("/admin/usage", a.usage, guard)
 	for _, add := range more {
 		add(e)
 	}
@@ -64,7 +87,7 @@ func (a api) restart(c echo.Context) error {
 		return refusal
 	case actor.Path == "":
 		return schema.Invalid("path", "is required")
-	case !a.gateway.Restart(actor.Path):
+	case !a.gateway.RestartFor(operator(c), actor.Path):
 		return listener.NewProblem(listener.NotFound, "there is no actor at this path; GET /admin/actors lists them")
 	}
 	a.log.Info().Str("path", actor.Path).Str("peer", c.Request().RemoteAddr).Msg("an operator asked for a restart")

@@ -55,7 +55,10 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(misused)
-	root.AddCommand(newDemo(), newInit(), newCheck(), newServe(), newHealth())
+	root.AddCommand(newDemo(), newInit(), newCheck(), newServe(), newHealth(), newRoute())
+	root.AddCommand(newCancel())
+	root.AddCommand(newErase())
+	root.AddCommand(newLedger(), newUsage())
 	root.AddCommand(newSMSC(), newBench(), newHashPassword(), newVersion())
 	tidy(root)
 	return root
