@@ -182,3 +182,15 @@ func TestRewrittenAddressesReachTheWireAndReceiptsStillMatch(t *testing.T) {
 	equal(t, "the pool", submits[1].From.String()[:8], "+9995550")
 	equal(t, "the second piece's sender", submits[2].From, submits[1].From)
 }
+
+func TestTheLastProvidersRefusalCostsItTrustAndABadNumberDoesNot(t *testing.T) {
+	w := newWorld(t)
+	w.config.Lanes = []gate.Lane{{Name: messages.DefaultLane, MinTrust: 0.1}}
+	w.carrier.always(simulator.Verdict{Status: data.ESME_RINVDSTADR})
+	w.start().hook.expect(t, "rejected", w.send(1))
+	w.carrier.always(refusing)
+	w.hook.expect(t, "rejected", w.send(2))
+	w.carrier.always(simulator.Verdict{})
+	w.hook.expect(t, "delivered", w.send(3))
+	equal(t, "faults", w.trustIn("carrier").Faults, 1)
+}

@@ -86,6 +86,8 @@ func (d *Draft) sent() {
 func (d *Draft) delegate(code string) {
 	rest := slices.DeleteFunc(slices.Clone(d.Route.Providers), func(p messages.ProviderName) bool { return p == d.Provider })
 	if len(rest) == 0 || d.PartlySent() {
+		d.Attempts = slices.Clone(d.Attempts)
+		d.Attempts[len(d.Attempts)-1].Code = code // it was the provider's refusal, and not the number's fault
 		d.reject(code)
 		return
 	}

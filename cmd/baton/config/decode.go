@@ -69,7 +69,7 @@ func (d *decoder) scalar(n *node, into reflect.Value, b bounds) error {
 		return errors.New("must be a single value; put quotes around one that has brackets, or a colon and a space")
 	}
 	fileLimit := maxIncluded
-	if into.Type() == reflect.TypeFor[Tariff]() {
+	if into.Type() == reflect.TypeFor[Tariff]() || into.Type() == reflect.TypeFor[DestinationList]() {
 		fileLimit = maxRateSheet
 	}
 	text, err := expand(n.text, d.dir, fileLimit)

@@ -15,14 +15,17 @@ import (
 // mostPrice keeps the charge for the longest message within 64 bits.
 const mostPrice messages.Money = 1e15
 
-// Destinations lists countries, prefixes and numbers. An item may hold many, a line each, as ${file:PATH} gives them.
-type Destinations []string
+// Destinations lists countries, prefixes and numbers.
+type Destinations []DestinationList
+
+// DestinationList is one of those, or many, a line each, as ${file:PATH} gives them.
+type DestinationList string
 
 // entries yields each item's index, and its entries as a table spells them; one that is neither number nor country is empty.
 func (d Destinations) entries() iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		for i, item := range d {
-			for entry := range strings.FieldsFuncSeq(item, func(r rune) bool { return strings.ContainsRune("\r\n\t,;", r) }) {
+			for entry := range strings.FieldsFuncSeq(string(item), func(r rune) bool { return strings.ContainsRune("\r\n\t,;", r) }) {
 				if entry = strings.Trim(entry, ` "`); entry != "" && !yield(i, destination(entry)) {
 					return
 				}
