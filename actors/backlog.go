@@ -127,7 +127,9 @@ func (c *canceller) walk(ctx context.Context, queue messages.QueueName) error {
 
 // spares takes a long message whole if any of its pieces is in the backlog.
 func (c *canceller) spares(m *messages.Message) bool {
-	within := func(m *messages.Message) bool { return m.History[0].At <= c.before && (c.Lane == "" || m.Lane == c.Lane) }
+	within := func(m *messages.Message) bool {
+		return m.History[0].At <= c.before && (c.Lane == "" || m.Lane == c.Lane)
+	}
 	return !within(m) && !slices.ContainsFunc(m.Riders, within)
 }
 

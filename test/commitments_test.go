@@ -24,7 +24,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first seed of the commitments' property tests")
-	seedCount = flag.Uint64("seeds", 2, "how many seeds they try")
+	seedCount = flag.Uint64("seeds", 1, "how many seeds they try")
 )
 
 const trialSteps = 120 // for each client

@@ -45,6 +45,7 @@ func TestAnObserverSeesOnlyWhatHasCommitted(t *testing.T) {
 	id := submit()
 	equal(t, "a repeat, whose unit drops out", submit(), id)
 	equal(t, "cancelling", w.Cancel(t.Context(), id), nil)
+	seen.await(t, 2)
 	w.stop()
 	var story string
 	for _, step := range seen.all() {

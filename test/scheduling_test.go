@@ -123,19 +123,23 @@ func TestACodeOvertakesACampaignThatIsStillBeingSubmitted(t *testing.T) {
 	w := newWorld(t)
 	w.config.Lanes = []gate.Lane{{Name: "codes", Priority: 3}}
 	release := w.start().occupy()
-	_, resume := w.store.stall(func(*persistence.Batch) bool { return true })
 	var answered tally[int]
-	admit := func(first, n int, changes ...func(*messages.Request)) {
+	var admissions []*messages.Admission
+	prepare := func(first, n int, changes ...func(*messages.Request)) {
 		a := &messages.Admission{Answer: func([]messages.Decision) { answered.add(first) }}
 		for i := range n {
 			a.Requests = append(a.Requests, w.request(first+i, changes...))
 		}
-		w.Admit(a)
+		admissions = append(admissions, a)
 	}
 	for batch := range batches {
-		admit(batch*1000, 1000, unreported)
+		prepare(batch*1000, 1000, unreported)
 	}
-	admit(code, 1, onLane("codes"))
+	prepare(code, 1, onLane("codes"))
+	_, resume := w.store.stall(func(*persistence.Batch) bool { return true })
+	for _, a := range admissions {
+		w.Admit(a)
+	}
 	resume()
 	order := answered.await(t, batches+1)
 	if turn := slices.Index(order, code); turn > 3 || !slices.IsSorted(slices.Delete(slices.Clone(order), turn, turn+1)) {
