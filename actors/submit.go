@@ -30,10 +30,13 @@ var (
 
 // Admit passes requests to the coordinator. Their Answer is called once, perhaps before Admit returns.
 func (g *Gateway) Admit(a *messages.Admission) {
-	if to := g.subscribers.Coordinator; to.Mailbox() < mostWaiting {
-		to.Send(a)
-	} else {
+	switch to := g.subscribers.Coordinator; {
+	case g.closed.Load():
+		a.Answer(messages.RefuseAll(len(a.Requests), coordinator.ErrClosed))
+	case to.Mailbox() >= mostWaiting:
 		a.Answer(messages.RefuseAll(len(a.Requests), errBusy))
+	default:
+		to.Send(a)
 	}
 }
 

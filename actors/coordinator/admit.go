@@ -14,13 +14,18 @@ import (
 	"github.com/baton/baton/persistence"
 )
 
-// mostAdmitting bounds the messages that wait in memory for their first commit.
-const mostAdmitting = 32_768
+// mostAdmitting bounds the messages that wait in memory for their first commit. Lone urgent ones have more room.
+const (
+	mostAdmitting = 32_768
+	urgentRoom    = 4096
+)
+
+// ErrClosed refuses what comes during a shutdown.
+var ErrClosed = &messages.Refusal{Code: messages.Unavailable, Detail: "the gateway is shutting down"}
 
 var (
 	errBusy       = &messages.Refusal{Code: messages.QueueFull, Detail: "the gateway is busy"}
 	errStore      = &messages.Refusal{Code: messages.Unavailable, Detail: "the store is not available"}
-	errClosed     = &messages.Refusal{Code: messages.Unavailable, Detail: "the gateway is shutting down"}
 	errRestarting = &messages.Refusal{Code: messages.Unavailable, Detail: "the gateway is recovering from a fault"}
 	errNotStored  = &messages.Refusal{Code: messages.Unavailable, Detail: "the message was not stored"}
 	errCrashed    = &messages.Refusal{Code: messages.Invalid, Detail: "the gateway failed on this message"}
@@ -60,7 +65,7 @@ type again struct {
 func (c *coordinator) refuseIfUnavailable() {
 	switch {
 	case c.Closed.Load():
-		c.lobby.refuse(errClosed)
+		c.lobby.refuse(ErrClosed)
 	case c.Journal.Failing():
 		c.lobby.refuse(errStore)
 	}

@@ -47,12 +47,17 @@ type (
 )
 
 func (c *coordinator) arrived(ctx *supervision.Context, a *messages.Admission) {
-	if c.porch.requests+c.lobby.requests+int(c.load.admittingTotal) >= mostAdmitting {
-		a.Answer(messages.RefuseAll(len(a.Requests), errBusy))
-	} else if !a.Together && slices.ContainsFunc(a.Requests, func(r *messages.Request) bool { return r.ReplaceKey != "" }) {
+	v, room := c.prepare(a, 0), mostAdmitting
+	if len(a.Requests) == 1 && a.Requests[0].Priority == messages.MaxPriority {
+		room += urgentRoom
+	}
+	switch {
+	case c.porch.requests+c.lobby.requests+int(c.load.admittingTotal) >= room:
+		v.refuse(errBusy)
+	case !a.Together && slices.ContainsFunc(a.Requests, func(r *messages.Request) bool { return r.ReplaceKey != "" }):
 		c.lineUp(ctx, a)
-	} else {
-		c.consult(c.prepare(a, 0))
+	default:
+		c.consult(v)
 	}
 }
 

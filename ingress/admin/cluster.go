@@ -15,7 +15,7 @@ type rowsByKind = map[messages.QueueKind]int64
 
 type clusterView struct {
 	Nodes   []nodeView `json:"nodes"`
-	Backlog rowsByKind    `json:"backlog"`
+	Backlog rowsByKind `json:"backlog"`
 }
 
 type nodeView struct {
@@ -24,7 +24,7 @@ type nodeView struct {
 	Lease     *leaseView                             `json:"lease"`
 	Providers map[messages.ProviderName]providerView `json:"providers"`
 	Receivers []messages.AccountName                 `json:"receivers"`
-	Backlog   rowsByKind                                `json:"backlog"`
+	Backlog   rowsByKind                             `json:"backlog"`
 }
 
 type leaseView struct {

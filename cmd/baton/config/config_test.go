@@ -68,7 +68,7 @@ func full(dir string) config.Config {
 		Log:       config.Log{Level: "debug", Format: config.LogJSON},
 		Shutdown:  config.Shutdown{Delay: 2 * time.Second, Timeout: time.Minute},
 		Limits:    config.Limits{Pending: 2_000_000, PendingPerAccount: 1000, Memory: 512 << 20},
-		Retention: config.Retention{Messages: 720 * time.Hour, Events: 36 * time.Hour, KeepText: true},
+		Retention: config.Retention{Messages: 720 * time.Hour, Events: 36 * time.Hour, KeepText: true, Ledger: time.Hour, Billing: time.Hour},
 		Callbacks: config.Callbacks{Allow: networks("10.0.0.0/8", "192.168.1.7/32"), Expiry: 6 * time.Hour},
 		Receipts:  config.Receipts{Grace: time.Hour},
 		Accounts: []config.Account{
