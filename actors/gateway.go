@@ -16,6 +16,7 @@ import (
 	"github.com/baton/baton/actors/cluster"
 	"github.com/baton/baton/actors/commitment"
 	"github.com/baton/baton/actors/coordinator"
+	"github.com/baton/baton/actors/feed"
 	"github.com/baton/baton/actors/gate"
 	"github.com/baton/baton/actors/inbound"
 	"github.com/baton/baton/actors/journal"
@@ -95,6 +96,7 @@ type Gateway struct {
 	trust     *routing.Trust
 	buckets   *meter.Memory // nil when the store is shared, and keeps them
 	pauses    pause.Board
+	feed      *feed.Feed
 	terms     *commitment.Terms
 	providers []ProviderStatus
 	began     time.Time
@@ -117,7 +119,7 @@ func New(config Config) *Gateway {
 	c := config.withDefaults()
 	g := &Gateway{config: c, accounts: accounts.NewDirectory(c.Accounts), began: time.Now(), started: make(chan struct{})}
 	g.node = cluster.NewNode(c.Node, c.Membership, g.receivers.Accounts)
-	g.observers = observer.NewSet(c.Observers)
+	g.observers, g.feed = observer.NewSet(c.Observers), feed.New(c.Store)
 	g.journal = journal.New(c.Store, g.node, &g.subscribers, c.BillingKey)
 
 	if g.trust = routing.NewTrust(); !g.node.Shared() {
@@ -144,7 +146,7 @@ func New(config Config) *Gateway {
 		g.workers, g.providers = append(g.workers, workers[d.Name]), append(g.providers, ProviderStatus{Name: d.Name, Traffic: traffic})
 	}
 	peers.Coordinator = coordinator.New(&coordinator.Config{
-		Gate: &g.gate, Trust: g.trust, Store: c.Store, Terms: g.terms, Journal: g.journal, Workers: workers, Closed: &g.closed,
+		Gate: &g.gate, Trust: g.trust, Store: c.Store, Nearby: !g.node.Shared(), Terms: g.terms, Journal: g.journal, Workers: workers, Closed: &g.closed,
 	})
 	replies := inbound.NewTable(c.Inbound)
 	peers.Batcher = batcher.New(&batcher.Config{
@@ -152,7 +154,7 @@ func New(config Config) *Gateway {
 		Providers: c.Matching, Inbound: replies, Listeners: replies.Listeners(), KeepUnmatched: c.Retention.Messages,
 	})
 	g.subscribers = journal.Subscribers{
-		Coordinator: peers.Coordinator, Batcher: peers.Batcher, Pauses: &g.pauses,
+		Coordinator: peers.Coordinator, Batcher: peers.Batcher, Pauses: &g.pauses, Publish: g.feed.Publish,
 		ReceiptReturn: receiptreturn.New(&receiptreturn.Config{
 			Journal: g.journal, Node: g.node, Accounts: g.accounts, AccountCount: len(c.Accounts),
 			Receivers: &g.receivers, Expiry: c.OutboxExpiry, Submit: g.submitOne,
@@ -175,7 +177,7 @@ func (g *Gateway) Start(ingress ...*supervision.Ref) {
 		to.Observe, core = g.observers.Committed, append(core, supervision.Group("observers", "supervisor", g.observers.Actors...))
 	}
 	root := supervision.Group("", "root", append(core,
-		to.Readiness, to.ReceiptReturn,
+		to.Readiness, to.ReceiptReturn, g.feed.Poller(g.node.Shared()),
 		retention.New(g.config.Store, g.config.Retention, g.recordTrim),
 		supervision.Group("providers", "supervisor", g.workers...),
 		supervision.Group("ingress", "supervisor", ingress...),
@@ -252,9 +254,4 @@ func (g *Gateway) Attach(account messages.AccountName, r receiptreturn.Receiver)
 		remove()
 		g.node.Announce()
 	}
-}
-
-// Seat takes one of the binds that an account may have over all nodes, until leave is called.
-func (g *Gateway) Seat(account messages.AccountName, limit int) (leave func(), ok bool) {
-	return g.node.Seat(account, limit)
 }

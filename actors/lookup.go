@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/baton/baton/actors/feed"
 	"github.com/baton/baton/actors/worker"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
@@ -56,6 +57,11 @@ func (g *Gateway) Events(ctx context.Context, account messages.AccountName, afte
 	ctx, cancel := context.WithTimeout(ctx, readWithin)
 	defer cancel()
 	return g.config.Store.Events(ctx, account, after, limit)
+}
+
+// Follow reads an account's events as they come; see feed.Feed.Follow.
+func (g *Gateway) Follow(ctx context.Context, account messages.AccountName, after *messages.Cursor, wake func()) (*feed.Follower, error) {
+	return g.feed.Follow(ctx, account, after, wake)
 }
 
 // Kept lists, over all nodes and in order, the notices in queues of one kind after a position.

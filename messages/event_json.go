@@ -9,26 +9,34 @@ import (
 	"github.com/baton/baton/messages/text"
 )
 
+type eventHeader struct {
+	Type    string    `json:"type"`
+	EventID string    `json:"event_id"`
+	Cursor  string    `json:"cursor"`
+	At      time.Time `json:"at"`
+}
+
+func (e *Event) header(kind string) eventHeader {
+	return eventHeader{kind, e.ID.String(), e.Cursor.String(), e.At.Time()}
+}
+
 // MarshalJSONTo writes the event as clients see it, in callbacks and in the stream alike.
 func (e *Event) MarshalJSONTo(enc *jsontext.Encoder) error {
 	if e.Type == InboundEvent {
 		return e.marshalInbound(enc)
 	}
 	return json.MarshalEncode(enc, &struct {
-		Type      string    `json:"type"`
-		EventID   string    `json:"event_id"`
-		Cursor    string    `json:"cursor"`
-		At        time.Time `json:"at"`
-		ID        string    `json:"id"`
-		State     string    `json:"state"`
-		From      string    `json:"from"`
-		To        string    `json:"to"`
-		Parts     int       `json:"parts"`
-		Reference string    `json:"reference,omitempty"`
-		Reason    string    `json:"reason,omitempty"`
-		Code      string    `json:"error_code,omitempty"`
+		eventHeader
+		ID        string `json:"id"`
+		State     string `json:"state"`
+		From      string `json:"from"`
+		To        string `json:"to"`
+		Parts     int    `json:"parts"`
+		Reference string `json:"reference,omitempty"`
+		Reason    string `json:"reason,omitempty"`
+		Code      string `json:"error_code,omitempty"`
 	}{
-		"receipt", e.ID.String(), e.Cursor.String(), e.At.Time(), e.Message.String(), e.State.String(),
+		e.header("receipt"), e.Message.String(), e.State.String(),
 		e.From.String(), e.To.String(), e.Segments, e.Reference, e.Reason.String(), e.Code,
 	}, anyCharacterSet)
 }
@@ -42,19 +50,16 @@ func (e *Event) marshalInbound(enc *jsontext.Encoder) error {
 		words, data = "", e.Text
 	}
 	return json.MarshalEncode(enc, &struct {
-		Type       string    `json:"type"`
-		EventID    string    `json:"event_id"`
-		Cursor     string    `json:"cursor"`
-		At         time.Time `json:"at"`
-		From       string    `json:"from"`
-		To         string    `json:"to"`
-		Text       string    `json:"text"`
-		Data       string    `json:"data,omitempty"`
-		Encoding   string    `json:"encoding"`
-		Parts      int       `json:"parts"`
-		Incomplete bool      `json:"incomplete,omitzero"`
+		eventHeader
+		From       string `json:"from"`
+		To         string `json:"to"`
+		Text       string `json:"text"`
+		Data       string `json:"data,omitempty"`
+		Encoding   string `json:"encoding"`
+		Parts      int    `json:"parts"`
+		Incomplete bool   `json:"incomplete,omitzero"`
 	}{
-		"inbound", e.ID.String(), e.Cursor.String(), e.At.Time(), e.From.String(), e.To.String(),
+		e.header("inbound"), e.From.String(), e.To.String(),
 		words, data, e.Alphabet.String(), e.Segments, e.Incomplete,
 	}, anyCharacterSet)
 }

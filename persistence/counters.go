@@ -42,7 +42,7 @@ func (a *Adjustment) KeptUntil() messages.Instant {
 func (b *Batch) Counters() (names []CounterName) {
 	for i := range b.Units {
 		for _, a := range b.Units[i].Adjustments {
-			if len(names) == 0 || names[len(names)-1] != a.Counter {
+			if !slices.Contains(names[max(0, len(names)-4):], a.Counter) { // units mostly name the same few
 				names = append(names, a.Counter)
 			}
 		}

@@ -75,6 +75,9 @@ type Reader interface {
 	// the store was made, so that the cursors of a store that it replaces are refused.
 	Events(ctx context.Context, account messages.AccountName, after messages.Cursor, limit int) ([]messages.Event, error)
 
+	// StreamEnds returns, for each account, the cursor of its last event, or the one that its first will follow.
+	StreamEnds(ctx context.Context, accounts []messages.AccountName) ([]messages.Cursor, error)
+
 	// Streams returns, in any order, the accounts that have ever had an event.
 	Streams(ctx context.Context) ([]messages.AccountName, error)
 

@@ -54,7 +54,10 @@ type Moved struct {
 type Gathered []messages.CarrierKey
 
 // Posted tells receipt-return of the notices that one commit put in the outbox.
-type Posted struct{ Notices []*messages.Notice }
+type Posted struct {
+	Notices []*messages.Notice
+	events  []*messages.Event
+}
 
 // Survey is the store's state between two commits. The subscribers get one every second,
 // and more often when the store is shared, since of other nodes' commits they learn in no other way.
@@ -67,6 +70,9 @@ type Survey struct {
 type Subscribers struct {
 	Pauses                                         *pause.Board
 	Coordinator, Batcher, ReceiptReturn, Readiness *supervision.Ref
+
+	// Publish is given each commit's events, with their cursors. It must not block.
+	Publish func([]*messages.Event)
 
 	// Observe, if set, is shown each commit and the units that dropped out of it. It must not block.
 	Observe func(batch *persistence.Batch, dropped []int)

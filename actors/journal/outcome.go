@@ -25,6 +25,9 @@ func (a *actor) committed(outcome persistence.Outcome) {
 	if len(posted.Notices) > 0 {
 		a.to.ReceiptReturn.Send(posted)
 	}
+	if len(posted.events) > 0 {
+		a.to.Publish(posted.events)
+	}
 	if a.to.Observe != nil {
 		a.to.Observe(&c.batch, outcome.Dropped)
 	}
@@ -59,7 +62,7 @@ func refusal(units int) Result {
 	return r
 }
 
-// transfers finds what changed hands in a commit, and gives each new notice its event's cursor.
+// transfers finds what changed hands in a commit, and gives each event and its notices their cursor.
 func transfers(batch *persistence.Batch, outcome persistence.Outcome) (moved *Moved, gathered Gathered, posted *Posted) {
 	moved, posted = &Moved{Released: map[messages.AccountName]int64{}, Batch: batch, Dropped: outcome.Dropped}, new(Posted)
 	cursors := maps.Clone(outcome.Cursors)
@@ -79,9 +82,10 @@ func transfers(batch *persistence.Batch, outcome persistence.Outcome) (moved *Mo
 			}
 		}
 		for _, e := range u.Events {
+			e.Cursor, posted.events = cursors[e.Account], append(posted.events, e)
 			for _, n := range u.Notices {
 				if n.Event.ID == e.ID {
-					n.Event.Cursor = cursors[e.Account]
+					n.Event.Cursor = e.Cursor
 				}
 			}
 			cursors[e.Account]++

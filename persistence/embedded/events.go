@@ -54,6 +54,19 @@ func (s *Store) Streams(ctx context.Context) (accounts []messages.AccountName, e
 	return accounts, err
 }
 
+// StreamEnds implements persistence.Reader.
+func (s *Store) StreamEnds(ctx context.Context, accounts []messages.AccountName) (ends []messages.Cursor, err error) {
+	err = s.use(ctx, func() error {
+		s.locked(func() {
+			for _, account := range accounts {
+				ends = append(ends, s.stream(account).last)
+			}
+		})
+		return nil
+	})
+	return ends, err
+}
+
 // Events implements persistence.Reader.
 func (s *Store) Events(ctx context.Context, account messages.AccountName, after messages.Cursor, limit int) (events []messages.Event, err error) {
 	var st stream

@@ -80,6 +80,21 @@ func (a *arguments) addStream(account []byte, s *stream) {
 	}
 }
 
+const streamEndsSQL = `
+	select coalesce((select last from baton.streams where account = a.account), (select origin from baton.format where one))
+	from unnest($1::bytea[]) with ordinality a (account, n) order by n`
+
+// StreamEnds implements persistence.Reader.
+func (s *Store) StreamEnds(ctx context.Context, accounts []messages.AccountName) ([]messages.Cursor, error) {
+	names := make([][]byte, len(accounts))
+	for i, account := range accounts {
+		names[i] = []byte(account)
+	}
+	return query(ctx, s, lookUps, func(row pgx.CollectableRow) (messages.Cursor, error) {
+		return messages.Cursor(readBigint(row, 0)), nil
+	}, streamEndsSQL, names)
+}
+
 // The rows that hold the events after a cursor, and one without a block that has the stream's last cursor.
 const eventsSQL = `
 	select coalesce((select last from baton.streams where account = $1), origin), null from baton.format

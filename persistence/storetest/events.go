@@ -22,6 +22,8 @@ func cursors(c *client) {
 	same(c, "next cursors", c.commit(tell(a4)).Cursors, map[messages.AccountName]messages.Cursor{account: first[account] + 3})
 	same(c, "stream", c.events(account, 0, many), numbered(first[account], a1, a2, a3, a4))
 	same(c, "other stream", c.events(other, 0, many), numbered(first[other], b1))
+	ends := must(c.store.StreamEnds(c.Context(), []messages.AccountName{other, "late", account}))(c)
+	same(c, "ends", ends, []messages.Cursor{first[other], first[account] - 1, first[account] + 3})
 	same(c, "start of a later stream", c.commit(tell(c.event("late"))).Cursors["late"], first[account])
 }
 
