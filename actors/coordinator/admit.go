@@ -177,7 +177,9 @@ func (c *coordinator) open(w *admitted, v *visit, i int, pass *cleared, decision
 	c.load.beginAdmitting(d.Account)
 	w.entrants = append(w.entrants, entrant{Message: d.Message, unit: len(w.units), visit: v, index: i, decision: decision, queue: c.place(&d, now)})
 	unit := d.Unit()
-	unit.Adjustments = append(pass.draws, unit.Adjustments...)
+	if len(pass.draws) > 0 {
+		unit.Adjustments = append(pass.draws, unit.Adjustments...)
+	}
 	if d.IDFormat != 0 {
 		unit.Claims = append(unit.Claims, c.giveShortID(d.Message))
 	}

@@ -22,6 +22,7 @@ type Config struct {
 	Gate    *atomic.Pointer[gate.Gate]
 	Trust   *routing.Trust
 	Store   persistence.Reader
+	Nearby  bool // the store is in this process, so that a read costs less than waiting for one
 	Terms   *commitment.Terms
 	Journal *journal.Journal
 	Workers map[messages.ProviderName]*supervision.Ref

@@ -143,11 +143,18 @@ func (c *coordinator) readFacts(ctx *supervision.Context) {
 	}
 	needs := p.needs
 	p.reading, p.asking, p.needs = p.asking, nil, gate.Needs{}
+	read := func(ctx context.Context) (r factsRead) {
+		r.facts, r.err = needs.Read(ctx, c.Store, messages.At(time.Now()))
+		return r
+	}
+	if c.Nearby {
+		c.factsRead(read(ctx))
+		return
+	}
 	ctx.Go(func() {
 		limited, cancel := context.WithTimeout(ctx, factsWithin)
 		defer cancel()
-		facts, err := needs.Read(limited, c.Store, messages.At(time.Now()))
-		ctx.Tell(factsRead{facts, err})
+		ctx.Tell(read(limited))
 	})
 }
 

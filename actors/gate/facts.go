@@ -19,6 +19,7 @@ type Facts struct {
 // Needs gathers what applications need from the store. The zero value needs nothing.
 type Needs struct {
 	counters map[persistence.CounterName]int64
+	recent   [2]persistence.CounterName // usually a quota and a balance, which every request names again
 	optOuts  []persistence.RowKey
 	last     []persistence.ClaimKey
 }
@@ -45,7 +46,9 @@ func (n *Needs) Add(a *Application) (needy bool) {
 		if needy = true; n.counters == nil {
 			n.counters = map[persistence.CounterName]int64{}
 		}
-		n.counters[name] = 0
+		if name != n.recent[0] && name != n.recent[1] {
+			n.counters[name], n.recent = 0, [...]persistence.CounterName{name, n.recent[0]}
+		}
 	}
 	for i := range a.draws {
 		if name := a.draws[i].Counter; name != "" {

@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"slices"
+
 	"github.com/baton/baton/actors/meter"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
@@ -59,7 +61,7 @@ func (g *Gate) Spend(a *Application, facts *Facts, pass *Pass) (stored []persist
 			g.Buckets.Adjust(d.Bucket, &d.Adjustment)
 		} else {
 			facts.counters[d.Counter], _ = d.Apply(facts.counters[d.Counter])
-			stored = append(stored, d.Adjustment)
+			stored = append(slices.Grow(stored, 2), d.Adjustment) // with room for the charge
 		}
 	}
 	if a.client.Prepaid {

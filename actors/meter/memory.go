@@ -2,7 +2,6 @@ package meter
 
 import (
 	"hash/maphash"
-	"math/bits"
 	"sync"
 
 	"github.com/baton/baton/persistence"
@@ -20,10 +19,11 @@ const (
 // period is nearly always a full one, and so no loss. Recipients, ranges and owners are apart: a flood of one evicts no other.
 type Memory struct {
 	mu     sync.Mutex
-	seed   maphash.Seed
-	owners map[string]int64
+	owners map[uint64]int64
 	tables [2]*[sets][ways]slot
 }
+
+var seed = maphash.MakeSeed()
 
 type slot struct {
 	key   uint64
@@ -31,14 +31,14 @@ type slot struct {
 }
 
 // NewMemory makes one whose buckets are all full.
-func NewMemory() *Memory { return &Memory{seed: maphash.MakeSeed(), owners: map[string]int64{}} }
+func NewMemory() *Memory { return &Memory{owners: map[uint64]int64{}} }
 
 // Value reads a bucket.
 func (m *Memory) Value(b Bucket) int64 {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if b.limit.Digits == 0 {
-		return m.owners[b.name]
+		return m.owners[b.hash]
 	}
 	if s, key := m.find(b); s.key == key {
 		return s.value
@@ -51,7 +51,7 @@ func (m *Memory) Adjust(b Bucket, a *persistence.Adjustment) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if b.limit.Digits == 0 {
-		m.owners[b.name], _ = a.Apply(m.owners[b.name])
+		m.owners[b.hash], _ = a.Apply(m.owners[b.hash])
 		return
 	}
 	s, key := m.find(b)
@@ -67,7 +67,7 @@ func (m *Memory) find(b Bucket) (*slot, uint64) {
 	if *table == nil {
 		*table = new([sets][ways]slot)
 	}
-	key := maphash.String(m.seed, b.subject) ^ bits.RotateLeft64(maphash.String(m.seed, b.name), 1)
+	key := maphash.String(seed, b.subject) ^ b.hash
 	set := &(*table)[key%sets]
 	fullest := &set[0]
 	for i := range set {

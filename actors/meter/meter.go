@@ -5,7 +5,9 @@
 package meter
 
 import (
+	"hash/maphash"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/baton/baton/actors/numbering"
@@ -40,8 +42,16 @@ type Limits struct {
 type Meter struct {
 	Says  string // what it allows, for a refusal
 	name  string
+	hash  uint64 // of name
+	today atomic.Pointer[dayName]
 	limit PrefixRate
 	daily int64
+}
+
+// dayName spares a quota from spelling its counter for each message.
+type dayName struct {
+	day  int64
+	name persistence.CounterName
 }
 
 // wholeNumber is more digits than a number has.
@@ -65,6 +75,9 @@ func (l *Limits) Meters(owner, name string) (meters []*Meter) {
 		says := "the " + owner + "'s daily_quota of " + strconv.FormatInt(l.DailyQuota, 10) + " parts"
 		meters = append(meters, &Meter{Says: says, name: "quota/" + owner + "/" + name + "/", daily: l.DailyQuota})
 	}
+	for _, m := range meters {
+		m.hash = maphash.String(seed, m.name)
+	}
 	return meters
 }
 
@@ -72,13 +85,13 @@ func (l *Limits) Meters(owner, name string) (meters []*Meter) {
 type Bucket struct {
 	*Meter
 	subject string // the recipient's first digits
-	today   int64  // for a quota
+	day     int64  // for a quota
 }
 
 // BucketFor reports false if the meter does not apply to this recipient.
 func (m *Meter) BucketFor(digits string, country messages.Country, now messages.Instant) (Bucket, bool) {
 	if m.daily > 0 {
-		return Bucket{Meter: m, today: int64(now) / day.Microseconds()}, true
+		return Bucket{Meter: m, day: int64(now) / day.Microseconds()}, true
 	}
 	if m.limit.To != nil {
 		if _, listed := m.limit.To.Find(digits, country); !listed {
@@ -94,7 +107,12 @@ func (m *Meter) Quota() bool { return m.daily > 0 }
 // Name is the bucket's in a store.
 func (b Bucket) Name() persistence.CounterName {
 	if b.Quota() {
-		return persistence.CounterName(b.name + strconv.FormatInt(b.today, 10))
+		today := b.today.Load()
+		if today == nil || today.day != b.day {
+			today = &dayName{b.day, persistence.CounterName(b.name + strconv.FormatInt(b.day, 10))}
+			b.today.Store(today)
+		}
+		return today.name
 	}
 	if b.limit.Digits == wholeNumber {
 		return persistence.CounterName(b.name + persistence.Digest(b.subject))
@@ -122,5 +140,5 @@ func (b Bucket) Wait(draw *persistence.Adjustment, value int64, now messages.Ins
 }
 
 func (b Bucket) midnight() messages.Instant {
-	return messages.Instant((b.today + 1) * day.Microseconds())
+	return messages.Instant((b.day + 1) * day.Microseconds())
 }

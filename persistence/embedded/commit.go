@@ -81,6 +81,7 @@ func (c *commit) publish() {
 	c.publishQueues()
 	c.publishStreams()
 	c.publishCounters()
+	c.publishRows()
 	c.store.deadlines.lower(c.firstDeadline)
 	c.store.nodes[c.Lease.Node] = node{c.Lease.Epoch, c.Block.Number}
 }

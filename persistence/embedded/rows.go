@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/baton/baton/persistence"
 )
@@ -35,20 +36,31 @@ func (s *Store) Rows(ctx context.Context, span persistence.Span, limit int) (fou
 // Values implements persistence.Reader.
 func (s *Store) Values(ctx context.Context, keys []persistence.RowKey) ([][]byte, error) {
 	values := make([][]byte, len(keys))
-	err := s.read(ctx, func(v *view) {
-		if v.noneAmong(keys) {
-			return
+	var doubts []int
+	var table persistence.RowKey
+	var filter *sieve
+	for i, key := range keys {
+		if filter == nil || !strings.HasPrefix(string(key), string(table)) {
+			var err error
+			if table, filter = tableOf(key), nil; table != "" {
+				if filter, err = s.sieveFor(ctx, table); err != nil {
+					return nil, err
+				}
+			}
 		}
-		for _, i := range inOrder(keys, cmp.Compare) {
+		if filter == nil || filter.mayHold(key) {
+			doubts = append(doubts, i)
+		}
+	}
+	if len(doubts) == 0 {
+		return values, s.use(ctx, func() error { return nil })
+	}
+	slices.SortFunc(doubts, func(i, j int) int { return cmp.Compare(keys[i], keys[j]) })
+	return values, s.read(ctx, func(v *view) {
+		for _, i := range doubts {
 			if value, found := v.get(rowKey(v.buf, keys[i])); found {
 				values[i] = bytes.Clone(value)
 			}
 		}
 	})
-	return values, err
-}
-
-// noneAmong answers with one seek for a table that has no rows.
-func (v *view) noneAmong(keys []persistence.RowKey) bool {
-	return len(keys) == 0 || v.occupied(rowKey(nil, slices.Min(keys)), rowKey(nil, slices.Max(keys)).successor()) == nil
 }

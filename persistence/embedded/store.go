@@ -49,6 +49,7 @@ type Store struct {
 	deadlines mark
 	streams   map[messages.AccountName]stream
 	counters  recent[persistence.CounterName, counter]
+	sieves    map[persistence.RowKey]*sieve
 }
 
 var _ persistence.Store = (*Store)(nil)
@@ -57,7 +58,7 @@ var _ persistence.Store = (*Store)(nil)
 func (s *Store) load() error {
 	s.batch = s.db.NewBatch(pebble.WithMaxRetainedSizeBytes(maxRetained))
 	s.versions, s.notices = recent[messages.SourceID, uint32]{}, recent[noticeRef, bool]{}
-	s.counters = recent[persistence.CounterName, counter]{}
+	s.counters, s.sieves = recent[persistence.CounterName, counter]{}, map[persistence.RowKey]*sieve{}
 	s.deadlines = mark{low: firstPosition}
 	return s.update(context.Background(), s.durably, func(v *view) (func(), error) {
 		if value, found := v.get(originTable.key(nil)); found {
