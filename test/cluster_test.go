@@ -11,6 +11,7 @@ import (
 	"github.com/linxGnu/gosmpp/data"
 
 	"github.com/baton/baton/actors"
+	"github.com/baton/baton/actors/cluster"
 	"github.com/baton/baton/actors/gate"
 	"github.com/baton/baton/actors/receiptreturn"
 	"github.com/baton/baton/messages"
@@ -276,16 +277,16 @@ func TestANodeThatCannotCommitGivesWay(t *testing.T) {
 
 func TestAnAccountsBindLimitCountsEveryNode(t *testing.T) {
 	a, b, _ := pair(t)
-	leave, _ := a.start().Seat("app", 1)
+	first, _ := a.start().Connect("app", cluster.SMPP, 1)
 	seated := func() bool {
-		leave, ok := b.Seat("app", 1)
+		second, ok := b.Connect("app", cluster.SMPP, 1)
 		if ok {
-			leave()
+			second.Leave()
 		}
 		return ok
 	}
 	b.start()
 	eventually(t, "a refusal", func() bool { return !seated() })
-	leave()
+	first.Leave()
 	eventually(t, "room", seated)
 }

@@ -31,7 +31,7 @@ type Node struct {
 	membership persistence.Membership // nil when the store is not shared
 	receivers  func() []messages.AccountName
 	allowances map[messages.ProviderName]*Allowance
-	clients    clientBinds
+	clients    roll
 	changed    chan struct{}
 	standing   atomic.Pointer[standing]
 	stuckSince atomic.Pointer[time.Time]
@@ -50,6 +50,7 @@ func NewNode(name messages.NodeName, membership persistence.Membership, receiver
 	n := &Node{
 		Name: name, membership: membership, receivers: receivers,
 		allowances: map[messages.ProviderName]*Allowance{}, changed: make(chan struct{}, 1),
+		clients: roll{here: map[groupKey]*group{}, elsewhere: map[groupKey]int{}, lastSeen: map[messages.AccountName]messages.Instant{}},
 	}
 	n.standing.Store(new(standing))
 	return n
@@ -183,7 +184,7 @@ func (k *keeper) renew(ctx context.Context) error {
 		return nil
 	}
 	wanted := map[messages.ProviderName]Claim{}
-	presence := Presence{Providers: map[messages.ProviderName]Claim{}, Receivers: k.receivers(), Binds: k.clients.own()}
+	presence := Presence{Providers: map[messages.ProviderName]Claim{}, Receivers: k.receivers(), Clients: k.clients.own(asked)}
 	for name, a := range k.allowances {
 		wanted[name], presence.Providers[name] = a.bid(rivalsFor(name, lease, k.peers), asked)
 	}

@@ -24,7 +24,7 @@ const silentAfter = 2 * time.Second
 type Presence struct {
 	Providers map[messages.ProviderName]Claim `json:"providers,omitempty"`
 	Receivers []messages.AccountName          `json:"receivers,omitempty"` // accounts with a receiving bind, sorted
-	Binds     map[messages.AccountName]int    `json:"binds,omitempty"`     // of accounts with a limit
+	Clients   []Clients                       `json:"clients,omitempty"`
 }
 
 // Claim is a node's standing with one provider.

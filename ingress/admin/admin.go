@@ -31,6 +31,7 @@ func New(g *actors.Gateway, l net.Listener, token string, log zerolog.Logger, mo
 	e.GET("/admin/observers", a.observers, guard)
 	e.POST("/admin/erase", a.erase, guard)
 	e.GET("/admin/cluster", a.cluster, guard)
+	e.GET("/admin/presence", a.presence, guard)
 	e.GET("/admin/receipts/unmatched", a.unmatched, guard)
 	e.GET("/admin/inbound/unclaimed", a.unclaimed, guard)
 	e.POST("/admin/route", a.route, guard)

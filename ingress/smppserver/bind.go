@@ -6,6 +6,7 @@ import (
 	"github.com/linxGnu/gosmpp/data"
 
 	"github.com/baton/baton/actors/accounts"
+	"github.com/baton/baton/actors/cluster"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/messages/smpp"
 	"github.com/baton/baton/messages/text"
@@ -18,7 +19,7 @@ type bind struct {
 	command  smpp.Command
 	idFormat messages.IDFormat
 	sender   messages.Address // for a message that has none
-	unseat   func()           // nil unless the account's binds are counted
+	presence *cluster.Connection
 }
 
 func newBind(account *accounts.Account, version byte) *bind {

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/linxGnu/gosmpp/data"
 
 	"github.com/baton/baton/actors/accounts"
+	"github.com/baton/baton/actors/cluster"
 	"github.com/baton/baton/actors/supervision"
 	"github.com/baton/baton/ingress/listener"
 	"github.com/baton/baton/messages"
@@ -52,6 +54,9 @@ func (r *reader) read() error {
 		}
 		now := time.Now()
 		r.heard.Store(int64(now.Sub(r.opened)))
+		if b := r.bind.Load(); b != nil && slices.ContainsFunc(pdus, isTraffic) {
+			b.presence.Touch()
+		}
 		for _, p := range pdus {
 			if err := r.handle(p, now); err != nil {
 				r.conn.Shutdown(err)
@@ -60,6 +65,10 @@ func (r *reader) read() error {
 		}
 		r.admit()
 	}
+}
+
+func isTraffic(p smpp.PDU) bool {
+	return p.Command != data.ENQUIRE_LINK && p.Command != data.ENQUIRE_LINK_RESP
 }
 
 // handle returns an error to end the link.
@@ -127,13 +136,10 @@ func (r *reader) authorize(login smpp.Bind) (*bind, smpp.Status) {
 		}
 		return nil, data.ESME_RINVPASWD
 	}
-	b := newBind(account, login.Version)
-	if account.MaxBinds > 0 {
-		var seated bool
-		if b.unseat, seated = r.gateway.Seat(account.Name, account.MaxBinds); !seated {
-			r.refusals.Warn().Str("account", string(account.Name)).Stringer("peer", peer).Msg("bind refused: the account has its max_binds")
-			return nil, data.ESME_RBINDFAIL
-		}
+	b, seated := newBind(account, login.Version), false
+	if b.presence, seated = r.gateway.Connect(account.Name, cluster.SMPP, account.MaxBinds); !seated {
+		r.refusals.Warn().Str("account", string(account.Name)).Stringer("peer", peer).Msg("bind refused: the account has its max_binds")
+		return nil, data.ESME_RBINDFAIL
 	}
 	return b, data.ESME_ROK
 }

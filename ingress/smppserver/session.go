@@ -100,8 +100,8 @@ func (s *session) Stop() {
 }
 
 func (s *session) unseat() {
-	if b := s.bind.Load(); b != nil && b.unseat != nil {
-		b.unseat()
+	if b := s.bind.Load(); b != nil {
+		b.presence.Leave()
 	}
 }
 
