@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -57,6 +58,7 @@ type Gateway struct {
 	t      testing.TB
 	client http.Client
 	log    string // the path of a copy
+	app    *app.App
 }
 
 // StartGateway runs a gateway whose one provider is at the address.
@@ -70,13 +72,17 @@ func StartGateway(t testing.TB, carrier string, s Settings) *Gateway {
 	t.Cleanup(func() { log.Close() })
 	a, err := app.Start(c, app.Options{Log: zerolog.New(io.MultiWriter(t.Output(), log)).Level(zerolog.WarnLevel)})
 	Check(t, err)
-	g := &Gateway{Addresses: a.Addresses, t: t, log: log.Name(), client: http.Client{Transport: new(http.Transport), Timeout: Patience}}
-	t.Cleanup(func() {
-		g.client.CloseIdleConnections()
-		Check(t, a.Shutdown())
-	})
+	g := &Gateway{Addresses: a.Addresses, t: t, app: a, log: log.Name(), client: http.Client{Transport: new(http.Transport), Timeout: Patience}}
+	t.Cleanup(g.Shutdown)
 	Check(t, a.AwaitReady(Patient(t)))
 	return g
+}
+
+// Shutdown stops the gateway gracefully. It may be repeated.
+func (g *Gateway) Shutdown() {
+	g.t.Helper()
+	g.client.CloseIdleConnections()
+	Check(g.t, g.app.Shutdown())
 }
 
 // Log is the warnings and errors so far.
@@ -103,6 +109,13 @@ func (g *Gateway) Send(m Message) string {
 	var answer struct{ ID string }
 	g.call(http.MethodPost, g.HTTP, "/v1/messages", body, &answer)
 	return answer.ID
+}
+
+// Ticket opens one WebSocket. It returns its error, so that a handler may call it.
+func (g *Gateway) Ticket() (string, error) {
+	var answer struct{ Ticket string }
+	err := g.try(http.MethodPost, g.HTTP, "/v1/ws/tickets", nil, &answer)
+	return answer.Ticket, err
 }
 
 // Event is a final state, or an inbound message.
@@ -134,20 +147,30 @@ func (g *Gateway) Inspect(path string, into any) {
 
 func (g *Gateway) call(method, address, path string, body []byte, into any) {
 	g.t.Helper()
+	Check(g.t, g.try(method, address, path, body, into))
+}
+
+func (g *Gateway) try(method, address, path string, body []byte, into any) error {
 	request, err := http.NewRequest(method, "http://"+address+path, bytes.NewReader(body))
-	Check(g.t, err)
+	if err != nil {
+		return err
+	}
 	if request.SetBasicAuth(Account, Password); address == g.Admin {
 		request.Header.Set("Authorization", "Bearer "+adminToken)
 	}
 	response, err := g.client.Do(request)
-	Check(g.t, err)
+	if err != nil {
+		return err
+	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
-	Check(g.t, err)
-	if response.StatusCode >= http.StatusMultipleChoices {
-		g.t.Fatalf("%s %s: %s", method, path, answer)
+	if err != nil {
+		return err
 	}
-	Check(g.t, json.Unmarshal(answer, into))
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return fmt.Errorf("%s %s: %s", method, path, answer)
+	}
+	return json.Unmarshal(answer, into)
 }
 
 // Check ends the test on an error.
@@ -182,6 +205,20 @@ func Listen(t testing.TB) net.Listener {
 	l, err := net.Listen("tcp", AnyPort)
 	Check(t, err)
 	return l
+}
+
+var lastPort atomic.Int32
+
+// StableAddress is for a server that cannot take port 0, or must come back on the same port.
+// It is below the ephemeral ports, so that no connection takes it while the server is down.
+func StableAddress() string {
+	for {
+		address := fmt.Sprint("127.0.0.1:", 20_000+(os.Getpid()*97+int(lastPort.Add(1)))%12_000)
+		if l, err := net.Listen("tcp", address); err == nil {
+			_ = l.Close()
+			return address
+		}
+	}
 }
 
 // WriteFile makes a file in a directory of its own, and returns its path.
