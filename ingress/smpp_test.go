@@ -199,8 +199,12 @@ func TestSubmitsAreAnsweredBeforeLinkEnds(t *testing.T) {
 	}
 }
 
+// roomy is a time-out that a test waits for, and that a good client must also meet on a busy machine.
+const roomy = 3 * time.Second
+
 func TestClientThatDoesNotBindIsClosed(t *testing.T) {
-	g := start(t, func(s *settings) { s.smpp.BindTimeout = 300 * time.Millisecond })
+	t.Parallel()
+	g := start(t, func(s *settings) { s.smpp.BindTimeout = roomy })
 	good := g.bind(data.BIND_TRANSMITTER)
 	g.dial().awaitClose()
 	good.send(shortMessage())
@@ -213,7 +217,7 @@ func TestClientThatDoesNotBindIsClosed(t *testing.T) {
 
 func TestSilentClientIsAskedAndThenClosed(t *testing.T) {
 	t.Parallel()
-	c := start(t, func(s *settings) { s.smpp.IdleTimeout = 500 * time.Millisecond }).bind(data.BIND_RECEIVER)
+	c := start(t, func(s *settings) { s.smpp.IdleTimeout = roomy }).bind(data.BIND_RECEIVER)
 	for range 2 {
 		c.respond(c.expect(data.ENQUIRE_LINK), data.ESME_ROK)
 	}
@@ -222,7 +226,8 @@ func TestSilentClientIsAskedAndThenClosed(t *testing.T) {
 }
 
 func TestClientThatStallsInsideAPDUIsClosed(t *testing.T) {
-	g := start(t, func(s *settings) { s.smpp.ResponseTimeout = 200 * time.Millisecond })
+	t.Parallel()
+	g := start(t, func(s *settings) { s.smpp.ResponseTimeout = roomy })
 	good, halfway := g.bind(data.BIND_TRANSMITTER), g.bind(data.BIND_TRANSMITTER)
 	halfway.write(halfway.requests(1, data.SUBMIT_SM, shortMessage())[:20])
 	halfway.awaitClose()

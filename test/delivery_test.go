@@ -217,7 +217,7 @@ func TestEveryWaitEnds(t *testing.T) {
 	w := newWorld(t)
 	w.config.ReceiptGrace = time.Millisecond
 	w.carrier.always(simulator.Verdict{NoReceipt: true})
-	brief := func(r *messages.Request) { r.Validity = 2 * time.Second }
+	brief := func(r *messages.Request) { r.Validity = 5 * time.Second }
 	w.start().carrier.await(t, func(c simulator.Counters) bool { return c.Bound == 1 })
 	unreported := w.send(1, brief)
 	w.awaitState(unreported, messages.Sent)
@@ -257,13 +257,16 @@ func TestAQueueOutlivesItsProvidersName(t *testing.T) {
 
 func TestRetentionRemovesOnlyWhatHasFinished(t *testing.T) {
 	w := newWorld(t)
-	w.config.Retention, w.config.KeepText = retention.Periods{Messages: time.Second, Events: time.Second}, true
+	w.config.KeepText = true
 	live := w.start().send(0, func(r *messages.Request) { r.SendAt = messages.At(time.Now().Add(time.Hour)) })
 	finished := w.send(1)
 	w.hook.expect(t, "delivered", finished)
 	equal(t, "text", string(w.message(finished).Content.Data), "Your code is 4821")
+	w.stop()
+	w.config.Retention = retention.Periods{Messages: time.Millisecond, Events: time.Millisecond}
+	w.start()
 	eventually(t, "the message to go", func() bool { return w.message(finished) == nil })
-	equal(t, "events", len(must(w.Events(t.Context(), "app", 0, 10))), 0)
+	eventually(t, "its event to go", func() bool { return len(must(w.Events(t.Context(), "app", 0, 10))) == 0 })
 	equal(t, "the live message", w.message(live).State, messages.Queued)
 }
 

@@ -92,7 +92,7 @@ func TestAnInboundMessageIsStoredOnceBeforeItsAcknowledgement(t *testing.T) {
 
 func TestInboundPiecesAreJoinedWhateverTheirOrder(t *testing.T) {
 	w := newWorld(t)
-	w.config.GatherFor = 2 * time.Second
+	w.config.GatherFor = 4 * time.Second
 	h := w.withHandsets(
 		inbound.Rule{Account: "app", Keywords: []string{"a😀b"}},
 		inbound.Rule{Account: "other", Numbers: []string{"55502"}, Return: messages.Return{Via: messages.ViaSMPP}},

@@ -63,7 +63,9 @@ func TestPiecesWhoseRestNeverComesAreForwarded(t *testing.T) {
 	w := newWorld(t)
 	w.config.GatherFor = time.Second
 	w.start()
-	w.hook.expect(t, "delivered", w.send(1, piece(3, 3)), w.send(1, piece(1, 3)))
+	// In one batch, so that the wait cannot end between them.
+	both := must(w.Submit(t.Context(), []*messages.Request{w.request(1, piece(3, 3)), w.request(1, piece(1, 3))}, ""))
+	w.hook.expect(t, "delivered", both[0].ID, both[1].ID)
 	equal(t, "what the carrier got", w.carrier.texts(), "part1 part3")
 }
 

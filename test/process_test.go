@@ -6,12 +6,10 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -20,6 +18,7 @@ import (
 	"github.com/baton/baton/cmd/baton/bench"
 	"github.com/baton/baton/cmd/baton/cli"
 	"github.com/baton/baton/providers/simulator"
+	"github.com/baton/baton/test/stage"
 )
 
 // asCommand makes the test binary run as the baton command, which spares the tests a build.
@@ -35,18 +34,7 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/valyala/fasthttp.(*workerPool).Start.func2"))
 }
 
-var lastPort atomic.Int32
-
-// stableAddress is below the ephemeral ports, so that no connection takes it while its process is down.
-func stableAddress() string {
-	for {
-		address := fmt.Sprint("127.0.0.1:", 20_000+(os.Getpid()*97+int(lastPort.Add(1)))%12_000)
-		if l, err := net.Listen("tcp", address); err == nil {
-			_ = l.Close()
-			return address
-		}
-	}
-}
+var stableAddress = stage.StableAddress
 
 // process is a gateway that can be killed.
 type process struct {

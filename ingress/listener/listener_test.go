@@ -184,16 +184,28 @@ func TestBodyMustBeJSONAndSmall(t *testing.T) {
 	s.send(request("GET /healthz?"+strings.Repeat("a", 70<<10))).expect(431, "")
 }
 
+// Each server has one time-out in reach, so that no other can fire first.
 func TestSlowClientsAreCutOff(t *testing.T) {
-	const soon = 200 * time.Millisecond
-	s := serve(t, func(l *listener.Limits) { l.Header, l.Request, l.Idle, l.Response = soon, soon, soon, 4*soon })
-	mute, halfway, idle := s.send(""), s.send("GET /healthz HTTP/1.1\r\nHo"), s.send(request("GET /healthz"))
-	s.send(request("GET /flood"))
-	s.send(request("POST /echo", "Content-Length: 10")+"123").expect(408, `"request_timeout"`)
-	idle.expect(200, "alive")
-	for _, c := range []client{mute, halfway, idle} {
-		c.awaitClose()
+	const soon = 50 * time.Millisecond
+	only := func(shorten func(*listener.Limits)) *server {
+		return serve(t, func(l *listener.Limits) {
+			l.Header, l.Request, l.Idle, l.Response = time.Hour, time.Hour, time.Hour, time.Hour
+			shorten(l)
+		})
 	}
+	s := only(func(l *listener.Limits) { l.Header = soon })
+	s.send("").awaitClose()
+	s.send("GET /healthz HTTP/1.1\r\nHo").awaitClose()
+
+	s = only(func(l *listener.Limits) { l.Request = soon })
+	s.send(request("POST /echo", "Content-Length: 10")+"123").expect(408, `"request_timeout"`)
+
+	idle := only(func(l *listener.Limits) { l.Idle = soon }).send(request("GET /healthz"))
+	idle.expect(200, "alive")
+	idle.awaitClose()
+
+	s = only(func(l *listener.Limits) { l.Response = soon })
+	s.send(request("GET /flood"))
 	if err := next(t, s.cut); !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Errorf("writing to a client that does not read: %v", err)
 	}

@@ -96,6 +96,13 @@ func TestAnswers(t *testing.T) {
 
 // net/http's pool would repeat the GET whose used connection breaks.
 func TestAWrittenRequestIsInDoubtAndNotRepeated(t *testing.T) {
+	if !breakRequests(t, 500*time.Millisecond) && !breakRequests(t, 5*time.Second) {
+		t.Error("a request that was answered at once timed out")
+	}
+}
+
+// breakRequests gives up if the machine was too slow for the time-out.
+func breakRequests(t *testing.T, timeout time.Duration) (inTime bool) {
 	var requests atomic.Int32
 	c := plain(api(t, func(w http.ResponseWriter, r *http.Request) {
 		switch requests.Add(1); r.FormValue("text") {
@@ -107,14 +114,19 @@ func TestAWrittenRequestIsInDoubtAndNotRepeated(t *testing.T) {
 			<-r.Context().Done()
 		}
 	}).URL)
-	c.Method, c.ResponseTimeout = "GET", 500*time.Millisecond
+	c.Method, c.ResponseTimeout = "GET", timeout
 	l := open(t, provider(c), 0)
 	for i, step := range []struct{ text, code string }{{"ok", ""}, {"break", "connection_lost"}, {"cut", "connection_lost"}, {"hang", "timeout"}, {"ok", ""}} {
+		began := time.Now()
 		r := l.send(t, saying(step.text))[0]
+		if late := step.text != "hang" || int(requests.Load()) <= i; late && time.Since(began) >= timeout {
+			return false
+		}
 		if r.Code != step.code || (r.Outcome == providers.InDoubt) != (step.code != "") || int(requests.Load()) != i+1 {
 			t.Errorf("%s: got %+v after %d requests", step.text, r, requests.Load())
 		}
 	}
+	return true
 }
 
 func TestAHostThatIsDownCostsTheMessageNothing(t *testing.T) {

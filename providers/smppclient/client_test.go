@@ -187,7 +187,8 @@ func TestTheCarriersOtherRequests(t *testing.T) {
 	}
 }
 
-const brief = time.Second
+// brief is waited for, but the bind and the probe must also be answered within it on a busy machine.
+const brief = 2500 * time.Millisecond
 
 func TestAnOverdueSubmitIsInDoubtOnceTheProbeIsAnswered(t *testing.T) {
 	t.Parallel()

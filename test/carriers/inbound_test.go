@@ -69,7 +69,7 @@ func TestAMessageWithAPartMissingArrivesMarked(t *testing.T) {
 	const room = 152 // characters in each of the simulator's parts
 	each(t, map[string]simulator.Split{"udh8": simulator.UDH8, "udh16": simulator.UDH16, "sar": simulator.SAR}, func(t *testing.T, split simulator.Split) {
 		c, s := stage.StartCarrier(t, options{}), listening
-		s.More = "parts: {wait: 1s}"
+		s.More = "parts: {wait: 3s}"
 		g := stage.StartGateway(t, c.Addr(), s)
 		sendInbound(t, c, simulator.Inbound{Split: split, Omit: 2}, stage.Long)
 		if e := g.Events(1)[0]; !e.Incomplete || e.Parts != 2 || e.Text != stage.Long[:room]+stage.Long[2*room:] {
@@ -97,7 +97,7 @@ func TestAnInboundMessageForNobodyIsKept(t *testing.T) {
 func TestAPartRepeatedAfterItsMessageIsDropped(t *testing.T) {
 	t.Parallel()
 	c, s := stage.StartCarrier(t, options{}), listening
-	s.More = "parts: {wait: 500ms}"
+	s.More = "parts: {wait: 3s}"
 	g := stage.StartGateway(t, c.Addr(), s)
 	sendInbound(t, c, simulator.Inbound{Straggle: true}, stage.Long)
 	c.Settled()

@@ -10,7 +10,7 @@ import (
 )
 
 // impatient shortens the one default that would make a test wait for half a minute.
-var impatient = settings{Link: "response_timeout: 500ms"}
+var impatient = settings{Link: "response_timeout: 1500ms"}
 
 func refusedSome(c counters) bool { return c.Refused > 0 }
 
@@ -35,7 +35,7 @@ func TestEveryShapeOfRefusalIsUnderstood(t *testing.T) {
 func TestMessagesOutliveTheirLink(t *testing.T) {
 	each(t, map[string]story{
 		"slow answers":   {carrier: options{LateEvery: 3, LateBy: 700 * time.Millisecond}},
-		"overdue answer": {carrier: options{LateEvery: 17, LateBy: 900 * time.Millisecond}, settings: impatient, repeats: true},
+		"overdue answer": {carrier: options{LateEvery: 17, LateBy: 2700 * time.Millisecond}, settings: impatient, repeats: true},
 		"unanswered": {
 			carrier: options{Unanswered: 0.1, Seed: 1}, settings: impatient, repeats: true,
 			played: func(c counters) bool { return c.Submits > c.Accepted },

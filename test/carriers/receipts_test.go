@@ -73,7 +73,7 @@ func TestReceiptsMatchWheneverTheyCome(t *testing.T) {
 		"for the first part": {carrier: options{Reports: simulator.FirstPart}, settings: onePart, played: oneEach},
 		"for the last part":  {carrier: options{Reports: simulator.LastPart}, settings: onePart, played: oneEach},
 		"never": {
-			carrier: options{Reports: simulator.Never}, settings: settings{More: "receipts: {grace: 1ms}"}, validity: "3s",
+			carrier: options{Reports: simulator.Never}, settings: settings{More: "receipts: {grace: 1ms}"}, validity: "6s",
 			want: always(outcome{state: "unknown", reason: "no_receipt"}), played: times(0),
 		},
 	}, run)

@@ -92,8 +92,7 @@ func TestKannelWithBatonAsItsCarrier(t *testing.T) {
 
 // startKannel returns the sendsms URL, once Kannel is bound and ready for it.
 func startKannel(t *testing.T, j job, application string) string {
-	ports := freePorts(t, 3)
-	admin, boxes, sendsms := ports[0], ports[1], ports[2]
+	admin, boxes, sendsms := freePort(), freePort(), freePort()
 	_, baton, _ := net.SplitHostPort(j.Address)
 	path := stage.WriteFile(t, "kannel.conf", fmt.Appendf(nil, kannelConfiguration, admin, boxes, baton, j.Account, j.Password, sendsms, application))
 	await := func(address, words string) {
@@ -108,15 +107,10 @@ func startKannel(t *testing.T, j job, application string) string {
 	return "http://127.0.0.1:" + sendsms + "/cgi-bin/sendsms"
 }
 
-// freePorts is for Kannel, which cannot take port 0 and say what it got.
-func freePorts(t *testing.T, n int) (ports []string) {
-	for range n {
-		l := stage.Listen(t)
-		defer l.Close()
-		_, port, _ := net.SplitHostPort(l.Addr().String())
-		ports = append(ports, port)
-	}
-	return ports
+// freePort is for Kannel, which cannot take port 0 and say what it got.
+func freePort() string {
+	_, port, _ := net.SplitHostPort(stage.StableAddress())
+	return port
 }
 
 func startBox(t *testing.T, name, configuration string) {

@@ -3,7 +3,7 @@ package interop_test
 
 import (
 	"encoding/json"
-	"os"
+	"fmt"
 	"os/exec"
 	"testing"
 	"time"
@@ -19,11 +19,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 func need(t *testing.T, how string, command ...string) {
 	t.Helper()
 	if err := exec.Command(command[0], command[1:]...).Run(); err != nil {
-		giveUp := t.Skipf
-		if os.Getenv("CI") == "true" {
-			giveUp = t.Fatalf
-		}
-		giveUp("%s: %v; to get it: %s", command, err, how)
+		stage.Missing(t, fmt.Errorf("%s: %w", command, err), how)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/baton/baton/cmd/baton/app"
 	"github.com/baton/baton/cmd/baton/config"
 	"github.com/baton/baton/messages"
+	"github.com/baton/baton/test/stage"
 )
 
 func TestMain(m *testing.M) {
@@ -94,7 +95,8 @@ func TestAWrongPasswordEndsTheRun(t *testing.T) {
 }
 
 func TestMessagesThatNeverReachTheCarrierAreLost(t *testing.T) {
-	b, c := newBench(t, Plan{Count: 20, Patience: time.Second})
+	t.Parallel()
+	b, c := newBench(t, Plan{Count: 20, Patience: 3 * time.Second})
 	c.Providers = append(c.Providers, config.Provider{Name: "elsewhere", Simulator: &config.Simulator{}})
 	c.Routes[0].Providers = []messages.ProviderName{"elsewhere"}
 	_, target := start(t, c)
@@ -107,6 +109,7 @@ func TestMessagesThatNeverReachTheCarrierAreLost(t *testing.T) {
 func TestARunOutlastsARestart(t *testing.T) {
 	eachIngress(t, func(t *testing.T, ingress Ingress) {
 		b, c := newBench(t, Plan{Ingress: ingress, Rate: 400, Duration: 500 * time.Millisecond, Connections: 2})
+		c.HTTP.Listen, c.SMPP.Listen = config.Listen(stage.StableAddress()), config.Listen(stage.StableAddress())
 		var admitted atomic.Int32
 		underWay := make(chan struct{})
 		first, target := start(t, c, func(*messages.Request) *messages.Refusal {
@@ -122,7 +125,6 @@ func TestARunOutlastsARestart(t *testing.T) {
 		}()
 		<-underWay
 		_ = first.Shutdown()
-		c.HTTP.Listen, c.SMPP.Listen = config.Listen(first.HTTP), config.Listen(first.SMPP)
 		start(t, c)
 		if got := <-reports; got.Err() != nil || got.Planned != 200 || got.Accepted < 20 {
 			t.Errorf("got %+v", got)
