@@ -110,6 +110,7 @@ type Gateway struct {
 	observers   *observer.Set
 	workers     []*supervision.Ref
 	ingress     []*supervision.Ref
+	early       []*supervision.Ref // of those
 	tree        *supervision.Tree
 	started     chan struct{}
 }
@@ -193,6 +194,7 @@ func (g *Gateway) Shutdown(delay, timeout time.Duration) {
 	time.Sleep(delay)
 	g.closed.Store(true)
 	g.drain(drainStep, g.subscribers.Coordinator)
+	g.drain(drainStep, g.early...)
 	g.drain(timeout, g.workers...)
 	g.drain(drainStep, g.subscribers.ReceiptReturn)
 	g.drain(drainStep, g.ingress...)
@@ -206,6 +208,10 @@ func (g *Gateway) Shutdown(delay, timeout time.Duration) {
 		g.config.Log.Warn().Err(err).Msg("could not release the lease; the other nodes take over when it runs out")
 	}
 }
+
+// DrainEarly has a shutdown drain an ingress as soon as admission stops, so that its clients move to another node
+// while this one awaits its carriers. It is called before Start.
+func (g *Gateway) DrainEarly(ingress *supervision.Ref) { g.early = append(g.early, ingress) }
 
 // drainStep is what the later steps of a shutdown get. Nothing is lost when one runs out.
 const drainStep = 2 * time.Second

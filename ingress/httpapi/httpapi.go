@@ -2,7 +2,6 @@
 package httpapi
 
 import (
-	"errors"
 	"net"
 
 	"github.com/labstack/echo/v4"
@@ -34,14 +33,10 @@ type api struct{ gateway *actors.Gateway }
 
 func (a api) authenticated(handle func(echo.Context, *accounts.Account) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		if name, password, given := c.Request().BasicAuth(); given {
-			switch account, err := a.gateway.Accounts().Login(name, password, listener.Peer(c.Request())); {
-			case err == nil:
-				return handle(c, account)
-			case errors.Is(err, accounts.ErrSlowed):
-				return listener.NewProblem(listener.Slowed, err.Error())
-			}
+		account, err := listener.Login(c, a.gateway.Accounts())
+		if err != nil {
+			return err
 		}
-		return listener.Challenge(c, "Basic", "give an account's name and password by Basic authentication")
+		return handle(c, account)
 	}
 }

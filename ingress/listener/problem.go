@@ -28,6 +28,17 @@ const (
 	NotReady         Code = "not_ready"
 )
 
+// The codes of the WebSocket API's own problems.
+const (
+	UpgradeRequired    Code = "upgrade_required"
+	UnknownProtocol    Code = "unknown_subprotocol"
+	OriginNotAllowed   Code = "origin_not_allowed"
+	TooManyConnections Code = "too_many_connections"
+	TooManyInFlight    Code = "too_many_in_flight"
+	IDInUse            Code = "id_in_use"
+	TimedOut           Code = "timed_out"
+)
+
 var statuses = map[Code]int{
 	Code(messages.Invalid):     http.StatusBadRequest,
 	Code(messages.NoRoute):     http.StatusUnprocessableEntity,
@@ -52,6 +63,14 @@ var statuses = map[Code]int{
 	UnsupportedMedia: http.StatusUnsupportedMediaType,
 	Internal:         http.StatusInternalServerError,
 	NotReady:         http.StatusServiceUnavailable,
+
+	UpgradeRequired:    http.StatusUpgradeRequired,
+	UnknownProtocol:    http.StatusBadRequest,
+	OriginNotAllowed:   http.StatusForbidden,
+	TooManyConnections: http.StatusTooManyRequests,
+	TooManyInFlight:    http.StatusTooManyRequests,
+	IDInUse:            http.StatusConflict,
+	TimedOut:           http.StatusServiceUnavailable,
 }
 
 // Problem is an RFC 9457 problem document. It has no type, so its title is that of its status (section 4.2.1).

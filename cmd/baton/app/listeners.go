@@ -14,11 +14,13 @@ import (
 	"github.com/baton/baton/ingress/kannel"
 	"github.com/baton/baton/ingress/listener"
 	"github.com/baton/baton/ingress/smppserver"
+	"github.com/baton/baton/ingress/websocket"
 )
 
 // listen binds the listeners that are on, and makes their actors.
 func (a *App) listen() (ingress []*supervision.Ref, _ error) {
 	c, g, log := &a.config, a.Gateway, a.options.Log
+	sockets := websocket.New(g, webSocketOptionsOf(&c.WebSocket))
 	for _, door := range []struct {
 		key     config.Key
 		listen  config.Listen
@@ -28,7 +30,7 @@ func (a *App) listen() (ingress []*supervision.Ref, _ error) {
 		actor   func(net.Listener) *supervision.Ref
 	}{
 		{"http.listen", c.HTTP.Listen, c.HTTP.TLS, c.HTTP.ProxyFrom, &a.HTTP, func(l net.Listener) *supervision.Ref {
-			return httpapi.New(g, l, log, kannel.Routes(g, kannelTLVsOf(c.Kannel.TLVs)...), kannel.StatusRoutes(g, c.Kannel.StatusPassword), a.providerRoutes)
+			return httpapi.New(g, l, log, kannel.Routes(g, kannelTLVsOf(c.Kannel.TLVs)...), kannel.StatusRoutes(g, c.Kannel.StatusPassword), a.providerRoutes, sockets.Routes)
 		}},
 		{"smpp.listen", c.SMPP.Listen, c.SMPP.TLS, c.SMPP.ProxyFrom, &a.SMPP, func(l net.Listener) *supervision.Ref {
 			return smppserver.New(g, l, smppserver.Options{
@@ -36,7 +38,7 @@ func (a *App) listen() (ingress []*supervision.Ref, _ error) {
 			})
 		}},
 		{"admin.listen", c.Admin.Listen, c.Admin.TLS, nil, &a.Admin, func(l net.Listener) *supervision.Ref {
-			return admin.New(g, l, c.Admin.Token, log, kannel.StatusRoutes(g, c.Kannel.StatusPassword))
+			return admin.New(g, l, c.Admin.Token, log, kannel.StatusRoutes(g, c.Kannel.StatusPassword), admin.WebSocketRoutes(sockets, c.Admin.Token))
 		}},
 	} {
 		if door.listen == config.Off {
@@ -53,7 +55,7 @@ func (a *App) listen() (ingress []*supervision.Ref, _ error) {
 		l = listener.Transport{ProxyFrom: door.proxies, TLS: secure}.Over(l)
 		*door.bound, ingress = l.Addr().String(), append(ingress, door.actor(l))
 	}
-	return ingress, nil
+	return append(ingress, sockets.Ref), nil
 }
 
 func (a *App) bind(key config.Key, listen config.Listen) (net.Listener, error) {

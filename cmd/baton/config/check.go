@@ -52,6 +52,7 @@ func (c Config) problems(supplied []messages.ProviderName) []finding {
 	oneOf(k, "log.format", c.Log.Format, LogAuto, LogJSON, LogConsole)
 	k.require(c.Retention.BillingKey == "" || len(c.Retention.BillingKey) >= 16, "retention.billing_key", "must be a random secret of at least 16 characters")
 	k.listeners(&c)
+	k.websocket(&c.WebSocket)
 	k.accounts(c.Accounts)
 	k.lanes(&c)
 	k.inbound(&c)

@@ -16,6 +16,7 @@ type Config struct {
 	Store     Store        `yaml:"store"`
 	DataDir   string       `yaml:"data_dir"`
 	HTTP      HTTP         `yaml:"http"`
+	WebSocket WebSocket    `yaml:"websocket"`
 	SMPP      SMPPServer   `yaml:"smpp"`
 	Admin     Admin        `yaml:"admin"`
 	Log       Log          `yaml:"log"`
