@@ -56,7 +56,7 @@ func newRoot() *cobra.Command {
 	}
 	root.SetFlagErrorFunc(misused)
 	root.AddCommand(newDemo(), newInit(), newCheck(), newServe(), newHealth(), newRoute())
-	root.AddCommand(newCancel())
+	root.AddCommand(newEvents(), newCancel())
 	root.AddCommand(newErase())
 	root.AddCommand(newLedger(), newUsage())
 	root.AddCommand(newSMSC(), newBench(), newHashPassword(), newVersion())

@@ -6,12 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/cmd/baton/config"
@@ -65,29 +63,17 @@ func (h health) print(cmd *cobra.Command, asJSON bool) (err error) {
 
 // askReady returns why the gateway is not ready, or nil.
 func askReady(ctx context.Context, base, path string) (err error) {
-	transport := &http.Transport{DisableKeepAlives: true}
+	r := newRemote(strings.TrimSuffix(strings.TrimRight(base, "/"), "/readyz"))
 	if base == "" {
-		if base, err = configuredURL(path, transport); err != nil {
-			return fmt.Errorf("%w; name the gateway with --url, or its file with --config", err)
+		if r.base, err = configuredURL(path, r.transport); err != nil {
+			return unnamed(err)
 		}
-	} else if !strings.Contains(base, "://") {
-		base = "http://" + base
 	}
-	url := strings.TrimSuffix(strings.TrimRight(base, "/"), "/readyz") + "/readyz"
-	status, body, err := callOver(ctx, transport, http.MethodGet, url, "")
+	answer, err := r.open(ctx, http.MethodGet, "/readyz", nil)
 	if err != nil {
-		return fmt.Errorf("no answer; is the gateway running? (%w)", err)
+		return err
 	}
-	if status == http.StatusOK {
-		return nil
-	}
-	var problem struct {
-		Detail string `json:"detail"`
-	}
-	if json.Unmarshal(body, &problem) != nil || problem.Detail == "" {
-		return fmt.Errorf("the answer (HTTP %d) is not a gateway's; check the address", status)
-	}
-	return errors.New(problem.Detail)
+	return answer.Close()
 }
 
 // configuredURL overlooks errors elsewhere in the file: the gateway's secrets need not be in this environment.
@@ -126,31 +112,16 @@ func reach(listen config.Listen, files *config.ListenerTLS, transport *http.Tran
 	return strings.Replace(url, "http:", "https:", 1), nil
 }
 
-// asProxy dials, and sends the PROXY header that the listener will want if this machine is in its proxy_from.
-func asProxy(t listener.Transport) func(context.Context, string, string) (net.Conn, error) {
-	return func(ctx context.Context, network, address string) (net.Conn, error) {
-		conn, err := new(net.Dialer).DialContext(ctx, network, address)
-		if err == nil && t.ExpectsProxyHeader(conn.LocalAddr()) {
-			_, _ = io.WriteString(conn, "PROXY UNKNOWN\r\n") // if it fails, so will the request
-		}
-		return conn, err
-	}
-}
-
 const maxAnswer = 1 << 20
 
 // call makes one request, straight to the gateway whatever proxy the environment names.
 func call(ctx context.Context, method, url, body string) (status int, answer []byte, _ error) {
-	return callOver(ctx, &http.Transport{DisableKeepAlives: true}, method, url, body)
-}
-
-func callOver(ctx context.Context, transport *http.Transport, method, url, body string) (status int, answer []byte, _ error) {
 	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
 	if err != nil {
 		return 0, nil, err
 	}
 	request.Header.Set("Content-Type", "application/json")
-	response, err := (&http.Client{Transport: transport}).Do(request)
+	response, err := newRemote("").client().Do(request)
 	if err != nil {
 		return 0, nil, err
 	}
