@@ -93,7 +93,14 @@ func (b *Bench) Run(ctx context.Context, target Target) (Report, error) {
 		return Report{}, err
 	}
 	ctx, abort := context.WithCancelCause(ctx)
+	var idle crowd
+	defer idle.listening.Wait()
+	defer abort(nil)
+	if err := idle.gather(ctx, target, b.plan.Idle); err != nil {
+		return Report{}, err
+	}
 	r := &run{Plan: b.plan, Target: target, tally: newTally(newWorkload(b.plan)), callbacks: b.callbacks.Addr().String(), abort: abort}
+	r.stream = newStream()
 	b.tally.Store(r.tally)
 	var clients sync.WaitGroup
 	for i := range r.Connections {
@@ -102,7 +109,9 @@ func (b *Bench) Run(ctx context.Context, target Target) (Report, error) {
 	err := r.await(ctx)
 	abort(nil)
 	clients.Wait()
-	return r.tally.report(r.Ingress), err
+	report := r.tally.report(r.Ingress)
+	report.Idle, report.IdleDropped = r.Idle, int(idle.dropped.Load())
+	return report, err
 }
 
 func (b *Bench) awaitBind(ctx context.Context) error {

@@ -23,7 +23,7 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/valyala/fasthttp.(*workerPool).Start.func2"))
 }
 
-var ingresses = []Ingress{SendSMS, JSON, Batch, SMPP}
+var ingresses = []Ingress{SendSMS, JSON, Batch, SMPP, WebSocket}
 
 func newBench(t *testing.T, p Plan) (*Bench, config.Config) {
 	t.Helper()
@@ -132,6 +132,26 @@ func TestARunOutlastsARestart(t *testing.T) {
 	})
 }
 
+func TestIdleConnectionsAreHeldAndTheirLossFailsTheRun(t *testing.T) {
+	b, c := newBench(t, Plan{Count: 10, Idle: 20})
+	c.Accounts = append(c.Accounts, config.Account{Name: "idle", Password: c.Accounts[0].Password})
+	a, target := start(t, c)
+	target.IdleAccount = "idle"
+	if got, err := b.Run(t.Context(), target); err != nil || got.Err() != nil || got.Idle != 20 {
+		t.Errorf("got %+v, %v", got, err)
+	}
+
+	var idle crowd
+	if err := idle.gather(t.Context(), target, 3); err != nil {
+		t.Fatal(err)
+	}
+	_ = a.Shutdown()
+	idle.listening.Wait()
+	if got := (Report{Accepted: 1, IdleDropped: int(idle.dropped.Load())}); got.IdleDropped != 3 || got.Err() == nil {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestNothingIsSentBeforeAGatewayBinds(t *testing.T) {
 	b, c := newBench(t, Plan{Count: 1, Patience: 50 * time.Millisecond})
 	c.Providers[0] = config.Provider{Name: "carrier", Simulator: &config.Simulator{}}
@@ -197,7 +217,7 @@ func TestLatencyCountsFromTheScheduleNotFromALateStart(t *testing.T) {
 func TestImpossiblePlansAreRefused(t *testing.T) {
 	for _, p := range []Plan{
 		{Ingress: "fax"}, {Count: -1}, {Count: MaxCount + 1}, {Rate: -1}, {Duration: time.Second}, {Rate: 1e12, Duration: time.Hour},
-		{Count: 5, Rate: 5, Duration: time.Second}, {Connections: -1}, {BatchSize: 1001}, {Window: -1}, {Patience: -1},
+		{Count: 5, Rate: 5, Duration: time.Second}, {Connections: -1}, {BatchSize: 1001}, {Window: -1}, {Patience: -1}, {Idle: -1},
 	} {
 		if _, err := p.withDefaults(); err == nil {
 			t.Errorf("%+v passed", p)

@@ -63,7 +63,7 @@ func (u *Usage) String() string {
 
 // StartChild starts a gateway that is configured for this bench.
 func (b *Bench) StartChild(o ChildOptions) (_ *Child, err error) {
-	c := &Child{Target: Target{Account: "bench", Password: rand.Text()[:8]}, token: rand.Text(), logged: make(chan struct{})}
+	c := &Child{Target: Target{Account: "bench", IdleAccount: "idle", Password: rand.Text()[:8]}, token: rand.Text(), logged: make(chan struct{})}
 	if c.dir, err = os.MkdirTemp(o.Dir, "baton-bench-"); err != nil {
 		return nil, err
 	}

@@ -38,9 +38,12 @@ func (r *run) newHTTPClient(host string) *httpClient {
 	if r.Ingress == Batch {
 		path += "/batch"
 	}
-	login := base64.StdEncoding.EncodeToString([]byte(r.Account + ":" + r.Password))
-	c.head, c.tail = "POST "+path+protocol+"Authorization: Basic "+login+"\r\nContent-Type: application/json\r\nContent-Length: ", "\r\n\r\n"
+	c.head, c.tail = "POST "+path+protocol+"Authorization: "+basic(r.Account, r.Password)+"\r\nContent-Type: application/json\r\nContent-Length: ", "\r\n\r\n"
 	return c
+}
+
+func basic(account, password string) string {
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(account+":"+password))
 }
 
 // converseHTTP reports whether it ran out of messages, as against losing the connection.
@@ -103,9 +106,7 @@ func (c *httpClient) appendBody(b []byte, from, to int) []byte {
 
 func (c *httpClient) appendMessage(b []byte, n int) []byte {
 	w := c.tally.workload
-	b = w.appendRecipient(append(b, `{"from":"`+sender+`","to":"+`...), n)
-	b = append(append(b, `","text":"`...), w.sample(n).text...)
-	b = w.appendRecipient(append(append(b, `","callback_url":"`...), c.callbackURL...), n)
+	b = w.appendRecipient(append(append(w.appendMessage(b, n), `,"callback_url":"`...), c.callbackURL...), n)
 	return append(b, `"}`...)
 }
 

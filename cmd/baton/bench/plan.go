@@ -15,12 +15,14 @@ import (
 // Ingress is a way into the gateway.
 type Ingress string
 
-// The ways in. Receipts come back by dlr-url, by callback, by callback and by deliver_sm.
+// The ways in. Receipts come back by dlr-url, by callback, by callback, by deliver_sm and as events.
 const (
 	SendSMS Ingress = "sendsms"
 	JSON    Ingress = "json"
 	Batch   Ingress = "batch"
 	SMPP    Ingress = "smpp"
+
+	WebSocket Ingress = "websocket"
 )
 
 // What a zero in a Plan stands for.
@@ -31,7 +33,7 @@ const (
 	DefaultPatience  = 30 * time.Second
 
 	DefaultHTTPConnections = 64
-	DefaultConnections     = 4 // for Batch and SMPP, which keep many messages open on each
+	DefaultConnections     = 4 // for the others, which keep many messages open on each
 )
 
 // MaxCount bounds a run, whose tally takes 32 bytes a message.
@@ -39,7 +41,8 @@ const MaxCount = 100_000_000
 
 const (
 	maxConnections = 10_000
-	maxOpen        = 1000 // messages in one batch, or in one bind's window
+	maxIdle        = 12_000 // a node takes 12,288 WebSocket connections
+	maxOpen        = 1000   // messages in one batch, or in one connection's window
 	anyLoopback    = "127.0.0.1:0"
 )
 
@@ -53,7 +56,8 @@ type Plan struct {
 
 	Connections int
 	BatchSize   int
-	Window      int           // submit_sm awaiting an answer, on each bind
+	Window      int           // submits awaiting an answer, on each bind or WebSocket connection
+	Idle        int           // WebSocket connections of Target.IdleAccount that stay subscribed throughout
 	Patience    time.Duration // the run ends when nothing has happened for this long
 
 	CarrierListen  string // host:port of the simulator; empty is any port on loopback
@@ -80,8 +84,8 @@ func (p Plan) withDefaults() (Plan, error) {
 func (p Plan) check() error {
 	paced := p.Rate*p.Patience.Seconds() >= 2
 	switch {
-	case !slices.Contains([]Ingress{SendSMS, JSON, Batch, SMPP}, p.Ingress):
-		return fmt.Errorf("the ingress must be sendsms, json, batch or smpp, not %q", p.Ingress)
+	case !slices.Contains([]Ingress{SendSMS, JSON, Batch, SMPP, WebSocket}, p.Ingress):
+		return fmt.Errorf("the ingress must be sendsms, json, batch, smpp or websocket, not %q", p.Ingress)
 	case p.Count < 0 || p.Count > MaxCount:
 		return fmt.Errorf("a run must be of 1 to %d messages", MaxCount)
 	case p.Patience < 0:
@@ -90,6 +94,8 @@ func (p Plan) check() error {
 		return fmt.Errorf("the rate must be at least %.3g, or else the patience longer", 2/p.Patience.Seconds())
 	case p.Connections < 0 || p.Connections > maxConnections:
 		return fmt.Errorf("there must be 1 to %d connections", maxConnections)
+	case p.Idle < 0 || p.Idle > maxIdle:
+		return fmt.Errorf("there must be 0 to %d idle connections", maxIdle)
 	case min(p.BatchSize, p.Window) < 0 || max(p.BatchSize, p.Window) > maxOpen:
 		return fmt.Errorf("the batch size and the window must be from 1 to %d", maxOpen)
 	}
@@ -100,6 +106,7 @@ func (p Plan) check() error {
 type Target struct {
 	HTTP, SMPP        []string // host:port
 	Account, Password string
+	IdleAccount       string // with the same password; it gets no events
 }
 
 func (t Target) addresses(ingress Ingress) []string {

@@ -26,6 +26,9 @@ type Report struct {
 	Wrong            int `json:"wrong"`  // altered, not reported as delivered, or sent though refused
 	Strays           int `json:"strays"` // parts and receipts that are not of this run
 
+	Idle        int `json:"idle,omitzero"`         // connections
+	IdleDropped int `json:"idle_dropped,omitzero"` // before the run ended
+
 	FirstRefusal string `json:"first_refusal,omitempty"`
 
 	Seconds         float64 `json:"seconds"`           // from the start to the last cycle's receipt
@@ -102,6 +105,7 @@ func (r *Report) Err() error {
 	note(r.LostReceipts, "without a receipt")
 	note(r.Wrong, "wrong")
 	note(r.NotOffered, "not offered")
+	note(r.IdleDropped, "idle connections dropped")
 	if r.Accepted == 0 {
 		faults = append(faults, "none accepted")
 	}
@@ -119,6 +123,9 @@ func (r *Report) Print(w io.Writer) {
 	fmt.Fprintf(w, "  receipts %d, lost %d, repeated %d\n", r.Receipts, r.LostReceipts, r.RepeatedReceipts)
 	fmt.Fprintf(w, "  wrong %d, not of this run %d\n", r.Wrong, r.Strays)
 	fmt.Fprintf(w, "  provider latency: %v\n  receipt latency:  %v\n", r.Provider, r.Receipt)
+	if r.Idle > 0 {
+		fmt.Fprintf(w, "  idle connections %d, dropped %d\n", r.Idle, r.IdleDropped)
+	}
 	if r.Gateway != nil {
 		fmt.Fprintf(w, "  gateway: %v\n", r.Gateway)
 	}

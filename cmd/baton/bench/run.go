@@ -20,6 +20,7 @@ type run struct {
 	callbacks string // host:port
 	abort     context.CancelCauseFunc
 	dialError atomic.Pointer[error] // of the latest dial
+	stream    stream
 
 	turn sync.Mutex // held while waiting for the next message to fall due
 	next int
@@ -62,8 +63,11 @@ func sleep(ctx context.Context, d time.Duration) bool {
 // keepConnected is one client. It takes messages only while it has a connection, so an outage uses none up.
 func (r *run) keepConnected(ctx context.Context, address string) {
 	converse := r.converseHTTP
-	if r.Ingress == SMPP {
+	switch r.Ingress {
+	case SMPP:
 		converse = r.converseSMPP
+	case WebSocket:
+		converse = r.converseWebSocket
 	}
 	for finished := false; !finished; finished = finished || !sleep(ctx, redialPause) {
 		socket, err := new(net.Dialer).DialContext(ctx, "tcp", address)

@@ -16,7 +16,8 @@ admin: {listen: "127.0.0.1:0", token: %q}
 log: {format: json}
 limits: {pending: %[3]d, pending_per_account: %[3]d}
 callbacks: {allow: [%q]}
-accounts: [{name: %q, password: %q, %s}]
+websocket: {connections_per_account: %d}
+accounts: [{name: %q, password: %q, %s}, {name: %q, password: %q}]
 providers: [{name: bench, costs: {"999": 0.01}, smpp: {address: %q, system_id: bench, window: %d}}]
 %s
 `
@@ -43,5 +44,6 @@ func (b *Bench) settings(o *ChildOptions, c *Child) []byte {
 		account, routes = gatedAccount, gatedLane+"routes: [{providers: [bench], match: {to_prefix: ["+strings.Join(prefixes, ",")+"]}}]"
 	}
 	return fmt.Appendf(nil, childConfig, cmp.Or(o.Store, config.Embedded), c.token, MaxCount, b.callbackHost(),
-		c.Account, c.Password, account, b.Carrier.Addr(), cmp.Or(o.Window, DefaultCarrierWindow), routes)
+		max(maxConnections, maxIdle), c.Account, c.Password, account, c.IdleAccount, c.Password,
+		b.Carrier.Addr(), cmp.Or(o.Window, DefaultCarrierWindow), routes)
 }

@@ -70,6 +70,12 @@ func (w *workload) appendRecipient(b []byte, n int) []byte {
 	return strconv.AppendInt(b, w.first+int64(n), 10)
 }
 
+// appendMessage leaves the JSON object open, for more fields.
+func (w *workload) appendMessage(b []byte, n int) []byte {
+	b = w.appendRecipient(append(b, `{"from":"`+sender+`","to":"+`...), n)
+	return append(append(append(b, `","text":"`...), w.sample(n).text...), '"')
+}
+
 // find returns the message that a recipient belongs to, if it is one of this run.
 func (w *workload) find(recipient string) (n int, ok bool) {
 	number, err := strconv.ParseInt(recipient, 10, 64)

@@ -35,6 +35,7 @@ gateway has bound to the simulator.`,
 		Example: `  baton bench
   baton bench --ingress smpp --count 500000 --store memory
   baton bench --ingress json --mixed --rate 2000 --duration 30s --json
+  baton bench --ingress websocket --idle 10000 --rate 100 --duration 30s
   baton bench --http 127.0.0.1:8080 --account app --password "$APP_PASSWORD"`,
 	}
 	b := new(benchCommand)
@@ -45,14 +46,14 @@ gateway has bound to the simulator.`,
 
 func (b *benchCommand) addFlags(cmd *cobra.Command) {
 	flags, p := cmd.Flags(), &b.plan
-	flags.StringVar((*string)(&p.Ingress), "ingress", "", "sendsms, json, batch or smpp (default sendsms, or smpp with --smpp)")
+	flags.StringVar((*string)(&p.Ingress), "ingress", "", "sendsms, json, batch, smpp or websocket (default sendsms, or smpp with --smpp)")
 	flags.IntVarP(&p.Count, "count", "n", 0, "how many messages (default 100000)")
 	flags.Float64Var(&p.Rate, "rate", 0, "messages a second (default: as fast as they are taken)")
 	flags.DurationVar(&p.Duration, "duration", 0, "how long to keep to --rate, in place of --count")
 	flags.BoolVar(&p.Mixed, "mixed", false, "send GSM, UCS-2 and long texts, in place of one short text")
-	flags.IntVar(&p.Connections, "connections", 0, "client connections (default 64, or 4 for batch and smpp)")
+	flags.IntVar(&p.Connections, "connections", 0, "client connections (default 64, or 4 for batch, smpp and websocket)")
 	flags.IntVar(&p.BatchSize, "batch-size", bench.DefaultBatchSize, "most messages in one batch")
-	flags.IntVar(&p.Window, "window", bench.DefaultWindow, "most unanswered submits on one client bind")
+	flags.IntVar(&p.Window, "window", bench.DefaultWindow, "most unanswered submits on one client bind or WebSocket connection")
 	flags.DurationVar(&p.Patience, "patience", bench.DefaultPatience, "give up when nothing has happened for this long")
 	flags.BoolVar(&b.asJSON, "json", false, "print JSON")
 
@@ -60,6 +61,7 @@ func (b *benchCommand) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&b.child.Dir, "dir", "", "own gateway: a `directory` on the disk to measure (default: the temporary one)")
 	flags.IntVar(&b.child.Window, "carrier-window", bench.DefaultCarrierWindow, "own gateway: its window towards the simulator")
 	flags.BoolVar(&b.child.Gated, "gated", false, "own gateway: turn every step of the gate on, and route by 100,000 prefixes")
+	flags.IntVar(&p.Idle, "idle", 0, "own gateway: hold this many idle, subscribed WebSocket connections during the run")
 	flags.StringVar(&b.cpuProfile, "cpu-profile", "", "own gateway: write its CPU profile to this `file`")
 
 	flags.StringSliceVar(&b.target.HTTP, "http", nil, "running gateways: their HTTP listeners, as `host:port`")
@@ -69,7 +71,7 @@ func (b *benchCommand) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&p.CarrierListen, "carrier-listen", "", "running gateways: the simulator's `address` (default "+defaultSMSC+")")
 	flags.StringVar(&p.CallbackListen, "callback-listen", "", "running gateways: the `address` for their callbacks (default: a free port on loopback)")
 
-	for _, own := range []string{"store", "dir", "carrier-window", "gated", "cpu-profile"} {
+	for _, own := range []string{"store", "dir", "carrier-window", "gated", "idle", "cpu-profile"} {
 		cmd.MarkFlagsMutuallyExclusive(own, "http")
 		cmd.MarkFlagsMutuallyExclusive(own, "smpp")
 	}
