@@ -34,8 +34,6 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/valyala/fasthttp.(*workerPool).Start.func2"))
 }
 
-var stableAddress = stage.StableAddress
-
 // process is a gateway that can be killed.
 type process struct {
 	t                 *testing.T
@@ -56,7 +54,7 @@ routes: [{providers: [carrier]}]
 `
 
 func newProcess(t *testing.T, store, carrier, moreSMPP string) *process {
-	p := &process{t: t, file: filepath.Join(t.TempDir(), "baton.yaml"), http: stableAddress(), smpp: stableAddress(), admin: stableAddress()}
+	p := &process{t: t, file: filepath.Join(t.TempDir(), "baton.yaml"), http: stage.StableAddress(), smpp: stage.StableAddress(), admin: stage.StableAddress()}
 	if err := os.WriteFile(p.file, fmt.Appendf(nil, processConfig, store, p.http, p.smpp, p.admin, carrier, window, moreSMPP), 0o600); err != nil {
 		t.Fatal(err)
 	}
