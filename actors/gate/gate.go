@@ -4,6 +4,8 @@
 package gate
 
 import (
+	"cmp"
+
 	"github.com/baton/baton/actors/accounts"
 	"github.com/baton/baton/actors/meter"
 	"github.com/baton/baton/actors/numbering"
@@ -115,6 +117,7 @@ func (g *Gate) Amend(r *messages.Request, counted int, now messages.Instant) (Ap
 
 // Reroute finds new providers for a message whose own have left the configuration. There may be none.
 func (g *Gate) Reroute(m *messages.Message, now messages.Instant) messages.Route {
-	plan, _ := g.Router.Plan(&routing.Query{Request: m.Request, Digits: numbering.Canonical(m.To, ""), Country: m.Country, Parts: m.Segments, Now: now})
+	asked := readdress(m.Request, messages.Address{Value: cmp.Or(m.AskedFrom, m.From.Value)}, m.To)
+	plan, _ := g.Router.Plan(&routing.Query{Request: asked, Digits: numbering.Canonical(m.To, ""), Country: m.Country, Parts: m.Segments, Now: now})
 	return plan.Route
 }

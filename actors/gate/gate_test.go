@@ -230,3 +230,28 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
+
+func TestAPieceIsChargedForThePartsThatItNeeds(t *testing.T) {
+	for _, c := range []struct {
+		octets, parts int
+		payload       bool
+	}{{153, 1, false}, {153, 1, true}, {254, 2, false}, {1500, 10, true}} {
+		g, r := newCounter(accounts.Account{Prepaid: true, Prices: numbering.NewDestinations(map[string]messages.Money{"999": 1})}), request("999120")
+		r.Content = messages.TextContent(strings.Repeat("a", c.octets))
+		r.Content.Verbatim, r.Content.Payload, r.Content.Piece = true, c.payload, messages.Piece{Index: 1, Of: 2}
+		g.facts.counters[commitment.Credit("app")] = 100
+		refusal := g.try(r, now)
+		if paid := 100 - g.facts.counters[commitment.Credit("app")]; paid != int64(c.parts) {
+			t.Errorf("%+v: paid for %d, with %+v", c, paid, refusal)
+		}
+	}
+}
+
+func TestReroutingGoesByTheSenderThatTheClientGave(t *testing.T) {
+	g, r := newCounter(accounts.Account{}), request("999120")
+	g.Router = routing.NewRouter(routing.Config{Rules: []routing.Rule{{Senders: []string{"Shop"}, Route: messages.Route{Providers: []messages.ProviderName{"new"}}}}})
+	r.From.Value, r.AskedFrom = "99955501", "Shop"
+	if got := g.Reroute(&messages.Message{Request: r}, now).Providers; !slices.Equal(got, []messages.ProviderName{"new"}) {
+		t.Errorf("got %q", got)
+	}
+}

@@ -30,10 +30,15 @@ func valid(a *Application, now messages.Instant) (refusal *messages.Refusal) {
 	if a.Segments, refusal = checkContent(&a.Content, a.client.Account); refusal != nil {
 		return refusal
 	}
-	if a.Parts = a.Segments; a.Content.Verbatim && !a.Content.Piece.Valid() {
+	if a.Parts = a.Segments; a.Content.Verbatim && !onePart(&a.Content) {
 		a.Parts = text.Count(a.Content.Alphabet, a.Content.UDH, a.Content.Data) // the carrier splits it, and bills each part
 	}
 	return checkFields(a.Request, a.client.Account, now)
+}
+
+// onePart takes a client's word that a piece is one part, unless it is in a form that the carrier would split again.
+func onePart(c *messages.Content) bool {
+	return c.Piece.Valid() && !c.Payload && len(c.Data) <= text.Capacity(text.GSM, 0)
 }
 
 func checkContent(c *messages.Content, account *accounts.Account) (segments int, _ *messages.Refusal) {
