@@ -249,3 +249,13 @@ func TestStopRepliesOptOut(t *testing.T) {
 	w.send(1, func(r *messages.Request) { r.Lane = "codes" })
 	w.send(1, func(r *messages.Request) { r.Account = "other" })
 }
+
+func TestAMessageThatNeedsNoReadDoesNotOvertakeOneThatDoes(t *testing.T) {
+	w, answer := newWorld(t), make(chan []messages.Decision, 1)
+	w.start().holdProvider(true)
+	batch := []*messages.Request{w.request(1, saying("first"), replacing("code")), w.request(1, saying("second"))}
+	w.Admit(&messages.Admission{Requests: batch, Answer: func(d []messages.Decision) { answer <- d }})
+	decided := <-answer
+	w.holdProvider(false).hook.expect(t, "delivered", decided[0].ID, decided[1].ID)
+	equal(t, "the order", w.carrier.texts(), "first second")
+}

@@ -35,6 +35,7 @@ type porch struct {
 
 	needs           gate.Needs
 	asking, reading []*visit
+	unread          map[flow]int // how many of those each flow has, so that none of it overtakes them
 }
 
 type (
@@ -127,12 +128,35 @@ func (c *coordinator) consult(v *visit) {
 	for i := range v.applications {
 		needy = c.porch.needs.Add(&v.applications[i]) || needy
 	}
-	if !needy {
+	if !needy && !c.porch.holdsBack(v) {
 		c.lobby.enter(v)
 		return
 	}
+	c.porch.count(v, 1)
 	c.porch.asking = append(c.porch.asking, v)
 	c.porch.requests += len(v.Requests)
+}
+
+func (p *porch) holdsBack(v *visit) bool {
+	if len(p.unread) > 0 {
+		for f := range flowsOf(v) {
+			if p.unread[f] > 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (p *porch) count(v *visit, by int) {
+	if p.unread == nil {
+		p.unread = map[flow]int{}
+	}
+	for f := range flowsOf(v) {
+		if p.unread[f] += by; p.unread[f] == 0 {
+			delete(p.unread, f)
+		}
+	}
 }
 
 // readFacts has one read under way at a time. It goes past the journal, so that it overlaps the commit before.
@@ -163,6 +187,7 @@ func (c *coordinator) factsRead(read factsRead) {
 	c.porch.reading = nil
 	for _, v := range reading {
 		c.porch.requests -= len(v.Requests)
+		c.porch.count(v, -1)
 		if v.facts = read.facts; read.err == nil {
 			c.lobby.enter(v)
 		} else {
