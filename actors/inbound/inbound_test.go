@@ -1,8 +1,10 @@
 package inbound
 
 import (
+	"slices"
 	"testing"
 
+	"github.com/baton/baton/actors/optout"
 	"github.com/baton/baton/messages"
 )
 
@@ -36,5 +38,23 @@ func TestAFragmentGoesOnlyWhereItMustBelong(t *testing.T) {
 	shared, own := table.FindFragment(messages.Address{Value: "55501"}), table.FindFragment(messages.Address{Value: "55502"})
 	if shared != nil || own.Account != "app" {
 		t.Errorf("on a shared number %v, and on an account's own %v", shared, own)
+	}
+}
+
+func TestStopReachesEveryAccountThatCanBeRepliedToOnTheNumber(t *testing.T) {
+	words := &optout.Words{Stop: optout.DefaultStop}
+	table := NewTable([]Rule{
+		{Account: "club", Numbers: []string{"55501"}, Keywords: []string{"JOIN", "HELP"}, OptOut: words},
+		{Account: "pizza", Keywords: []string{"PIZZA"}, OptOut: words},
+		{Account: "owner", Numbers: []string{"55502"}, OptOut: words},
+	})
+	for to, want := range map[string][]string{"55501": {"optout/club/9991", "optout/pizza/9991"}, "55502": {"optout/owner/9991"}} {
+		in, got := &messages.Inbound{From: messages.Address{Value: "9991"}, To: messages.Address{Value: to}}, []string{}
+		for _, row := range table.Listeners().optOuts(in, table.Find(in.To, "STOP"), "STOP", 1) {
+			got = append(got, string(row.Key))
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: got %q", to, got)
+		}
 	}
 }

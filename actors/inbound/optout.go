@@ -1,6 +1,8 @@
 package inbound
 
 import (
+	"slices"
+
 	"github.com/baton/baton/actors/numbering"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
@@ -23,15 +25,15 @@ func (t Table) Listeners() Listeners {
 
 // optOuts records a STOP or START for the account that takes the message, and for those that listen on its number.
 func (l Listeners) optOuts(in *messages.Inbound, taker *Rule, reply string, now messages.Instant) (rows []persistence.Row) {
-	listening := l[plainNumber(in.To.Value)]
-	if len(listening) == 0 && (taker == nil || len(taker.Numbers) == 0) {
-		listening = l[""]
+	listening := append([]*Rule{taker}, l[plainNumber(in.To.Value)]...)
+	if taker == nil || len(taker.Numbers) == 0 { // nobody has the number to itself
+		listening = append(listening, l[""]...)
 	}
-	for _, rule := range append([]*Rule{taker}, listening...) {
+	for _, rule := range listening {
 		if rule == nil || rule.OptOut == nil {
 			continue
 		}
-		if row, said := rule.OptOut.Row(rule.Account, numbering.Canonical(in.From, rule.Home), reply, now); said {
+		if row, said := rule.OptOut.Row(rule.Account, numbering.Canonical(in.From, rule.Home), reply, now); said && !slices.ContainsFunc(rows, func(r persistence.Row) bool { return r.Key == row.Key }) {
 			rows = append(rows, row)
 		}
 	}
