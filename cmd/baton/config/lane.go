@@ -78,7 +78,7 @@ const (
 	mostPrefixRates = 64
 )
 
-func (k *checker) rates(key Key, r rates) {
+func (k *checker) rates(key Key, r rates, home messages.Country) {
 	k.rate(key.field("rate"), r.rate)
 	k.rate(key.field("per_recipient"), r.perRecipient)
 	k.require(len(r.perPrefix) <= mostPrefixRates, key.field("per_prefix"), fmt.Sprintf("must list at most %d; digits gives each range a bucket of its own", mostPrefixRates))
@@ -86,7 +86,7 @@ func (k *checker) rates(key Key, r rates) {
 		item := key.field("per_prefix").item(i)
 		k.rate(item, &Rate{p.Count, p.Per})
 		k.require(p.To != nil || p.Digits > 0, item.field("to"), "is required, or else digits", item.field("digits"))
-		k.destinations(item.field("to"), p.To, "every number")
+		k.destinations(item.field("to"), p.To, home, "every number")
 	}
 }
 
@@ -113,9 +113,9 @@ func (k *checker) lanes(c *Config) {
 			oneOf(k, key.field("types").item(j), kind, messages.Types...)
 		}
 		k.require(l.Validity <= gate.MaxValidity, key.field("validity"), "must be at most 30 days")
-		k.rates(key, l.rates())
+		k.rates(key, l.rates(), "")
 	}
-	k.destinations("block", c.Block, "")
+	k.destinations("block", c.Block, "", "")
 	for i := range c.Accounts {
 		k.permissions(Key("accounts").item(i), &c.Accounts[i], c.Lanes)
 	}

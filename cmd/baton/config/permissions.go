@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -21,12 +22,22 @@ type Destinations []DestinationList
 // DestinationList is one of those, or many, a line each, as ${file:PATH} gives them.
 type DestinationList string
 
-// entries yields each item's index, and its entries as a table spells them; one that is neither number nor country is empty.
-func (d Destinations) entries() iter.Seq2[int, string] {
-	return func(yield func(int, string) bool) {
-		for i, item := range d {
-			for entry := range strings.FieldsFuncSeq(string(item), func(r rune) bool { return strings.ContainsRune("\r\n\t,;", r) }) {
-				if entry = strings.Trim(entry, ` "`); entry != "" && !yield(i, destination(entry)) {
+// entries yields a list's entries as a table spells them, or what is wrong with one.
+func (l DestinationList) entries() iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		lines := strings.Split(strings.TrimRight(string(l), "\n"), "\n")
+		for i, line := range lines {
+			line, _, _ = strings.Cut(line, "#")
+			cells := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune("\r\t,;\"", r) })
+			for n, cell := range slices.DeleteFunc(cells, blank) {
+				to, err := parseDestination(cell)
+				switch {
+				case n > 0 && len(lines) > 1: // a second column of dates or counts would read as prefixes
+					err = fmt.Errorf("must have one entry on a line, but line %d has more", i+1)
+				case err != nil || to == numbering.Default:
+					err = fmt.Errorf("must hold only numbers, prefixes and country codes such as GR, but line %d has something else; begin a heading with #", i+1)
+				}
+				if !yield(string(to), err) {
 					return
 				}
 			}
@@ -34,20 +45,13 @@ func (d Destinations) entries() iter.Seq2[int, string] {
 	}
 }
 
-func destination(entry string) string {
-	if number, err := messages.ParseRecipient(entry); err == nil {
-		return strings.TrimPrefix(number.Value, "00")
-	} else if country := messages.Country(strings.ToUpper(entry)); numbering.Known(country) {
-		return string(country)
-	}
-	return ""
-}
-
 // Table is nil for an empty list.
 func (d Destinations) Table() *numbering.Destinations[bool] {
 	listed := map[string]bool{}
-	for _, entry := range d.entries() {
-		listed[entry] = true
+	for _, item := range d {
+		for entry := range item.entries() {
+			listed[entry] = true
+		}
 	}
 	if len(listed) == 0 {
 		return nil
@@ -56,18 +60,33 @@ func (d Destinations) Table() *numbering.Destinations[bool] {
 }
 
 // destinations refuses an empty list if leaving it out would mean something else.
-func (k *checker) destinations(key Key, d Destinations, otherwise string) {
-	last, n, total := -1, 0, 0
-	for i, entry := range d.entries() {
-		if n, total = n+1, total+1; i != last {
-			last, n = i, 1
-		}
-		if entry == "" {
-			k.require(false, key.item(i), fmt.Sprintf("must hold only numbers, prefixes and country codes such as GR, but entry %d is none", n))
-			return
+// With a home country every recipient is made international, so a national entry could never match.
+func (k *checker) destinations(key Key, d Destinations, home messages.Country, otherwise string) {
+	total := 0
+	for i, item := range d {
+		for entry, err := range item.entries() {
+			if total++; err == nil && home != "" && entry[0] == '0' {
+				err = errors.New("has a number that begins with 0; write it with its country's calling code")
+			}
+			if err != nil {
+				k.require(false, key.item(i), err.Error())
+				return
+			}
 		}
 	}
 	k.require(d == nil || total > 0 || otherwise == "", key, "is empty; leave it out for "+otherwise)
+}
+
+// senderSpellings are a sender as typed, which an SMPP client may send, and as it arrives over HTTP. A final * stays.
+func senderSpellings(sender string) []string {
+	opening, open := strings.CutSuffix(sender, "*")
+	address, err := messages.ParseSender(opening)
+	if err != nil || address.TON == messages.TONAlphanumeric || address.Value == opening {
+		return []string{sender}
+	} else if open {
+		address.Value += "*"
+	}
+	return []string{sender, address.Value}
 }
 
 func (a *Account) rates() rates { return rates{a.Rate, a.PerRecipient, a.PerPrefix, a.DailyQuota} }
@@ -75,14 +94,19 @@ func (a *Account) rates() rates { return rates{a.Rate, a.PerRecipient, a.PerPref
 // Permissions are the account's, as the gate takes them.
 func (a *Account) Permissions() accounts.Permissions {
 	p := accounts.Permissions{
-		Tags: a.Tags, Home: a.Country, Senders: a.Senders, Countries: a.Countries.Table(), Blocked: a.Block.Table(), OptOut: a.OptOutWords(),
+		Tags: a.Tags, Home: a.Country, Countries: a.Countries.Table(), Blocked: a.Block.Table(), OptOut: a.OptOutWords(),
 		Limits: a.rates().limits(), Lane: a.Lane, LaneByServiceType: a.LaneByServiceType, LaneBySender: map[string]messages.LaneName{},
 	}
 	if a.MaxPriority != nil {
 		p.MaxPriority = new(messages.Priority(*a.MaxPriority))
 	}
+	for _, sender := range a.Senders {
+		p.Senders = append(p.Senders, senderSpellings(sender)...)
+	}
 	for sender, lane := range a.LaneBySender {
-		p.LaneBySender[accounts.SenderKey(sender)] = lane
+		for _, spelling := range senderSpellings(sender) {
+			p.LaneBySender[accounts.SenderKey(spelling)] = lane
+		}
 	}
 	return p
 }
@@ -118,10 +142,10 @@ func (k *checker) permissions(key Key, a *Account, lanes []Lane) {
 		k.country(key.field("country"), a.Country)
 	}
 	k.require(a.Senders == nil || len(a.Senders) > 0, key.field("senders"), "is empty; leave it out to allow every sender")
-	k.destinations(key.field("countries"), a.Countries, "every country")
-	k.destinations(key.field("block"), a.Block, "")
+	k.destinations(key.field("countries"), a.Countries, a.Country, "every country")
+	k.destinations(key.field("block"), a.Block, a.Country, "")
 	k.require(a.OptOut || a.StopWords == nil && a.StartWords == nil, key.field("opt_out"), "must be true for stop_words and start_words to apply")
-	k.rates(key, a.rates())
+	k.rates(key, a.rates(), a.Country)
 	k.tariff(key.field("prices"), a.Prices)
 	for _, price := range a.Prices {
 		k.require(price < mostPrice, key.field("prices"), "must each have at most 9 digits before the point")

@@ -8,8 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
+	"github.com/baton/baton/actors/accounts"
 	"github.com/baton/baton/actors/routing"
 	"github.com/baton/baton/messages"
 )
@@ -63,7 +63,7 @@ func (r *Route) Rule() routing.Rule {
 		rule.ToPrefix = append(rule.ToPrefix, prefixDigits(prefix))
 	}
 	for _, sender := range m.Sender {
-		rule.Senders = append(rule.Senders, senderKey(sender))
+		rule.Senders = append(rule.Senders, senderSpellings(sender)...)
 	}
 	if m.Expr != "" {
 		rule.Expr, _ = routing.Compile(m.Expr)
@@ -80,7 +80,9 @@ func (r *Route) Rule() routing.Rule {
 func (s *SenderRewrite) rewrite() routing.SenderRewrite {
 	rewrite := routing.SenderRewrite{Replace: s.Replace, Map: map[string]messages.Address{}}
 	for old, sender := range s.Map {
-		rewrite.Map[senderKey(old)], _ = messages.ParseSender(sender)
+		for _, spelling := range senderSpellings(old) {
+			rewrite.Map[spelling], _ = messages.ParseSender(sender)
+		}
 	}
 	if s.Pattern != "" {
 		rewrite.Pattern, _ = regexp.Compile(s.Pattern)
@@ -90,14 +92,6 @@ func (s *SenderRewrite) rewrite() routing.SenderRewrite {
 		rewrite.Set = append(rewrite.Set, address)
 	}
 	return rewrite
-}
-
-// senderKey spells a sender as it would arrive. One that only an SMPP client could send stays as typed.
-func senderKey(sender string) string {
-	if address, err := messages.ParseSender(sender); err == nil {
-		sender = address.Value
-	}
-	return strings.ToLower(sender)
 }
 
 func parseWeight(s string) (Weight, error) {
@@ -236,8 +230,10 @@ func (k *checker) senderRewrite(key Key, s *SenderRewrite) {
 	for _, old := range slices.Sorted(maps.Keys(s.Map)) {
 		entry := key.field("map").field(printable(old))
 		sender(entry, s.Map[old])
-		k.require(!seen[senderKey(old)], entry, "is set twice, in two spellings")
-		seen[senderKey(old)] = true
+		spellings := senderSpellings(old)
+		plain := accounts.SenderKey(spellings[len(spellings)-1])
+		k.require(!seen[plain], entry, "is set twice, in two spellings")
+		seen[plain] = true
 	}
 	for i, value := range s.Set {
 		sender(key.field("set").item(i), value)

@@ -58,6 +58,18 @@ func TestATariffIsAnAmountAMappingOrARateSheet(t *testing.T) {
 	}
 }
 
+func TestARateSheetReadsAsSpreadsheetsSaveIt(t *testing.T) {
+	for _, sheet := range []string{
+		"Prefix;Rate\n9991;0,01\nGB;1,5\n",
+		"to\trate\n9991\t0.01\nGB\t1.5\n",
+		"Rates for 2027,,\n,,\nprefix,rate,\n+999 1,0.01,\n,,\nGB,1.5,\n",
+	} {
+		path := file(t, provider(`simulator: {}, costs: "${file:rates.csv}"`))
+		write(t, filepath.Join(filepath.Dir(path), "rates.csv"), sheet)
+		equal(t, load(t, path).Providers[0].Costs, config.Tariff{"9991": 10_000, "GB": 1_500_000})
+	}
+}
+
 func TestBadRoutesAndTariffsAreExplained(t *testing.T) {
 	match := func(fields string) string { return route("providers: carrier, match: {" + fields + "}") }
 	other := func(fields string) string { return route("providers: carrier, " + fields) }
@@ -87,6 +99,9 @@ func TestBadRoutesAndTariffsAreExplained(t *testing.T) {
 		{costs("{uk: 1}"), "costs.uk: must be a prefix"},
 		{costs("{999: 1, +999: 2}"), "two spellings"},
 		{costs("{999: -1}"), "must not be negative"},
+		{costs(`"GR,n/a\n9992,1"`), "line 1 of the rate sheet: the amount"},
+		{costs(`"0.04,44\n0.05,30"`), "line 1 of the rate sheet: the destination"},
+		{costs(`"prefix,rate\n"`), "has no line with a destination"},
 		{costs("'0,04'"), "with a point"},
 		{costs(`"9991,1\n9992,0,5"`), "line 2 of the rate sheet"},
 	} {

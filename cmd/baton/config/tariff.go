@@ -69,10 +69,13 @@ func prefixDigits(prefix string) string {
 	return prefix
 }
 
+// parseDestination takes no point in a number, since that is an amount in the wrong column, or a spreadsheet's float.
 func parseDestination(s string) (Destination, error) {
+	s = strings.TrimSpace(s)
+	number, err := messages.ParseRecipient(s)
 	switch upper := strings.ToUpper(s); {
-	case numberPrefix.MatchString(s):
-		return Destination(prefixDigits(s)), nil
+	case err == nil && !strings.Contains(s, "."):
+		return Destination(numbering.Canonical(numbering.International(prefixDigits(number.Value)), "")), nil
 	case strings.EqualFold(s, numbering.Default):
 		return numbering.Default, nil
 	case numbering.Known(messages.Country(upper)):
@@ -83,42 +86,67 @@ func parseDestination(s string) (Destination, error) {
 
 // parseTariff reads a tariff that is not a mapping: one amount for everywhere, or a rate sheet in CSV.
 func parseTariff(s string) (Tariff, error) {
-	if !strings.Contains(s, "\n") && !strings.Contains(s, ".") || !strings.Contains(s, ",") {
+	if !strings.ContainsAny(s, "\n;\t") && (!strings.Contains(s, ",") || strings.Trim(s, "0123456789,") == "") {
 		amount, err := parseMoney(s)
 		return Tariff{numbering.Default: amount}, err
 	}
 	t, sheet := Tariff{}, csv.NewReader(strings.NewReader(s))
-	sheet.Comment, sheet.FieldsPerRecord, sheet.ReuseRecord = '#', -1, true
-	for first := true; ; first = false {
+	sheet.Comma, sheet.Comment, sheet.FieldsPerRecord, sheet.ReuseRecord = separatorOf(s), '#', -1, true
+	for {
 		row, err := sheet.Read()
-		if errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF) && len(t) == 0:
+			return nil, errors.New("the rate sheet has no line with a destination and an amount")
+		case errors.Is(err, io.EOF):
 			return t, nil
-		}
-		if err != nil {
+		case err != nil:
 			return nil, err
 		}
-		if heading := first && !strings.ContainsAny(strings.Join(row, ""), "0123456789"); heading {
+		if row = slices.DeleteFunc(row, blank); len(row) == 0 || len(t) == 0 && heading(row) {
 			continue
 		}
-		if err := t.add(row); err != nil {
+		if err := t.add(row, sheet.Comma); err != nil {
 			line, _ := sheet.FieldPos(0)
 			return nil, fmt.Errorf("line %d of the rate sheet: %w", line, err)
 		}
 	}
 }
 
-func (t Tariff) add(row []string) error {
-	if len(row) != 2 {
-		return errors.New("must be a destination, a comma and an amount")
+var firstRate = regexp.MustCompile(`(?m)^[^#\n,;\t]+([,;\t])[ "]*[0-9]`)
+
+// separatorOf goes by the first line with an amount. Where the comma is the decimal sign, spreadsheets use a semicolon.
+func separatorOf(sheet string) rune {
+	if found := firstRate.FindStringSubmatch(sheet); found != nil {
+		return rune(found[1][0])
 	}
-	to, err := parseDestination(strings.TrimSpace(row[0]))
+	return ','
+}
+
+func blank(cell string) bool { return strings.TrimSpace(cell) == "" }
+
+// heading is no rate that lacks its amount, such as "GR,n/a", and none with a misspelt destination. "To" is not Tonga.
+func heading(row []string) bool {
+	_, err := parseDestination(row[0])
+	return (err != nil || strings.EqualFold(row[0], "to")) && !strings.ContainsAny(strings.Join(row[1:], ""), "0123456789") &&
+		(len(row) > 1 || !strings.ContainsAny(row[0], ",;\t"))
+}
+
+func (t Tariff) add(row []string, separator rune) error {
+	if len(row) != 2 {
+		return errors.New("must be a destination and an amount")
+	}
+	to, err := parseDestination(row[0])
 	if err != nil {
 		return fmt.Errorf("the destination %w", err)
 	}
 	if _, repeated := t[to]; repeated {
 		return errors.New("repeats an earlier destination")
 	}
-	if t[to], err = parseMoney(strings.TrimSpace(row[1])); err != nil {
+	amount := strings.TrimSpace(row[1])
+	if separator == ';' {
+		amount = strings.Replace(amount, ",", ".", 1)
+	}
+	if t[to], err = parseMoney(amount); err != nil {
 		return fmt.Errorf("the amount %w", err)
 	}
 	return nil
