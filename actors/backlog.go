@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/baton/baton/actors/journal"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
 )
@@ -167,20 +166,12 @@ func (c *canceller) commit(ctx context.Context, units []persistence.Unit) (chang
 	if len(units) == 0 {
 		return nil, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, answerWithin)
-	defer cancel()
-	done := make(chan journal.Result, 1)
-	c.g.journal.Write(&journal.Write{Author: persistence.ByOperator, Units: units, Admission: true, Done: func(r journal.Result) { done <- r }})
-	result := journal.Result{Refused: true}
-	select {
-	case result = <-done:
-	case <-ctx.Done():
-	}
-	if result.Refused {
-		return nil, errNoStore
+	dropped, err := c.g.commitAll(ctx, persistence.ByOperator, units)
+	if err != nil {
+		return nil, err
 	}
 	for i, unit := range units {
-		if _, dropped := slices.BinarySearch(result.Dropped, i); dropped {
+		if _, lost := slices.BinarySearch(dropped, i); lost {
 			changed = append(changed, unit.Changes[0].New.ID)
 		} else {
 			c.Cancelled += int64(len(unit.Changes))

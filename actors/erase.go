@@ -144,7 +144,7 @@ func (e *eraser) outbox(ctx context.Context, queue messages.QueueName) error {
 		}
 		last, atEnd, applied := page[len(page)-1].Position(), len(page) < erasePage, true
 		if page = slices.DeleteFunc(page, func(n *messages.Notice) bool { return !e.InNotice(n) }); len(page) > 0 {
-			applied, err = e.settle(ctx, page)
+			applied, err = e.g.commit(ctx, persistence.ByOperator, persistence.Unit{Settled: page})
 		}
 		switch races++; {
 		case err != nil:
@@ -160,12 +160,6 @@ func (e *eraser) outbox(ctx context.Context, queue messages.QueueName) error {
 			return nil
 		}
 	}
-}
-
-func (e *eraser) settle(ctx context.Context, notices []*messages.Notice) (applied bool, _ error) {
-	ctx, cancel := context.WithTimeout(ctx, answerWithin)
-	defer cancel()
-	return e.g.commit(ctx, persistence.ByOperator, persistence.Unit{Settled: notices})
 }
 
 func (e *eraser) archive(ctx context.Context) error {

@@ -63,8 +63,6 @@ func (g *Gateway) RestartFor(by Operator, path string) bool {
 }
 
 func (g *Gateway) recordTrim(ctx context.Context, trim persistence.Action) error {
-	ctx, cancel := context.WithTimeout(ctx, answerWithin)
-	defer cancel()
 	_, err := g.commit(ctx, persistence.ByRetention, persistence.Unit{Actions: []persistence.Action{trim}})
 	return err
 }

@@ -11,8 +11,6 @@ type Operator string
 
 // act commits an operator's unit with its ledger entry, and reports whether the unit's preconditions held.
 func (g *Gateway) act(ctx context.Context, by Operator, action persistence.Action, unit persistence.Unit) (applied bool, _ error) {
-	ctx, cancel := context.WithTimeout(ctx, answerWithin)
-	defer cancel()
 	action.Operator = string(by)
 	unit.Actions = append(unit.Actions, action)
 	return g.commit(ctx, persistence.ByOperator, unit)

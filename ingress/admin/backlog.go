@@ -3,7 +3,6 @@ package admin
 import (
 	"net/http"
 	"regexp"
-	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -22,11 +21,7 @@ type backlog struct {
 	Lane    *string `json:"lane"`
 }
 
-func parseBacklog(body []byte) (b actors.Backlog, _ *messages.Refusal) {
-	var given backlog
-	if refusal := schema.Decode(body, &given); refusal != nil {
-		return b, refusal
-	}
+func (given backlog) parse() (b actors.Backlog, _ *messages.Refusal) {
 	switch {
 	case given.Account == nil && given.Lane == nil:
 		return b, schema.Invalid("account", "is required, unless a lane is given")
@@ -46,17 +41,17 @@ func parseBacklog(body []byte) (b actors.Backlog, _ *messages.Refusal) {
 
 // cancelBacklog answers when it is done, which for millions is later than the listener's time-out allows.
 func (a api) cancelBacklog(c echo.Context) error {
-	body, err := listener.ReadJSON(c, maxBody)
+	given, err := readBody[backlog](c, maxBody)
 	if err != nil {
 		return err
 	}
-	b, refusal := parseBacklog(body)
+	b, refusal := given.parse()
 	if refusal != nil {
 		return refusal
 	}
 	takeTime(c)
 	counts, err := a.gateway.CancelBacklog(c.Request().Context(), operator(c), b)
-	setWriteDeadline(c, time.Now().Add(listener.DefaultLimits().Response))
+	startClock(c)
 	a.log.Info().Err(err).Stringer("backlog", b).Int64("cancelled", counts.Cancelled).Str("peer", c.Request().RemoteAddr).
 		Msg("an operator cancelled a backlog")
 	if err != nil {

@@ -6,23 +6,21 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/baton/baton/ingress/listener"
-	"github.com/baton/baton/ingress/schema"
 )
+
+type erasureSubject struct {
+	Number string `json:"number"`
+}
 
 // erase takes the number in the body, since URLs end up in logs. It reads the whole store, which outlasts the listener's time-out.
 func (a api) erase(c echo.Context) error {
-	body, err := listener.ReadJSON(c, maxBody)
+	subject, err := readBody[erasureSubject](c, maxBody)
 	if err != nil {
 		return err
 	}
-	var subject struct {
-		Number string `json:"number"`
-	}
-	if refusal := schema.Decode(body, &subject); refusal != nil {
-		return refusal
-	}
 	takeTime(c)
 	counts, err := a.gateway.Erase(c.Request().Context(), operator(c), subject.Number)
+	startClock(c)
 	if err != nil {
 		return err
 	}

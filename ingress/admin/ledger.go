@@ -36,7 +36,7 @@ func (a api) verify(c echo.Context) (err error) {
 	}
 	takeTime(c)
 	report, err := a.gateway.VerifyLedger(c.Request().Context(), against)
-	setWriteDeadline(c, time.Now().Add(listener.DefaultLimits().Response))
+	startClock(c)
 	if err != nil {
 		return readFailed(err)
 	}

@@ -56,15 +56,20 @@ func parseExport(c echo.Context, filters ...string) (e export, err error) {
 // takeTime lifts the listener's limit on a whole answer.
 func takeTime(c echo.Context) { setWriteDeadline(c, time.Time{}) }
 
+// startClock sets that limit afresh, so that a client who stops reading is still cut off.
+func startClock(c echo.Context) {
+	setWriteDeadline(c, time.Now().Add(listener.DefaultLimits().Response))
+}
+
 func setWriteDeadline(c echo.Context, t time.Time) {
 	_ = http.NewResponseController(c.Response()).SetWriteDeadline(t) // fails only when the client has gone
 }
 
-// patientWriter applies that limit to each write, so that a client who stops reading is still cut off.
+// patientWriter applies the limit to each write.
 type patientWriter struct{ echo.Context }
 
 func (w patientWriter) Write(p []byte) (int, error) {
-	setWriteDeadline(w, time.Now().Add(listener.DefaultLimits().Response))
+	startClock(w)
 	defer takeTime(w)
 	return w.Response().Write(p)
 }
@@ -78,7 +83,7 @@ func stream[Row any](c echo.Context, e export, columns []column[Row], rows iter.
 		setWriteDeadline(c, time.Unix(1, 0))
 		return err
 	}
-	setWriteDeadline(c, time.Now().Add(listener.DefaultLimits().Response))
+	startClock(c)
 	if err != nil {
 		c.Response().Header().Del(echo.HeaderContentType)
 	}
