@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/baton/baton/actors/ledger"
 )
@@ -37,7 +39,7 @@ func newVerify() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		method, checkpoint := http.MethodGet, []byte(nil)
 		if cmd.Flags().Changed("checkpoint") {
-			if checkpoint, err = os.ReadFile(*file); err != nil {
+			if checkpoint, err = readCheckpoint(*file); err != nil {
 				return fmt.Errorf("--checkpoint: %w", err)
 			}
 			method = http.MethodPost
@@ -61,6 +63,15 @@ func newVerify() *cobra.Command {
 		return err
 	}
 	return cmd
+}
+
+// readCheckpoint heeds a byte order mark, since PowerShell's > writes UTF-16.
+func readCheckpoint(path string) ([]byte, error) {
+	saved, err := os.ReadFile(path)
+	if err == nil {
+		saved, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), saved)
+	}
+	return saved, err
 }
 
 func printVerdict(w io.Writer, r *ledger.Report) {

@@ -59,6 +59,8 @@ func TestLedgerAndUsage(t *testing.T) {
 	checkpoint, file := run("", "ledger", "checkpoint").stdout, filepath.Join(t.TempDir(), "checkpoint.json")
 	run("", "ledger", "verify").want(t, 0, "ok: the ledger verifies", "")
 	run("", "ledger", "verify", "--checkpoint", write(t, file, checkpoint)).want(t, 0, "is the checkpoint's", "")
+	inUTF16 := "\xff\xfe" + strings.Join(strings.Split(checkpoint, ""), "\x00") + "\x00"
+	run("", "ledger", "verify", "--checkpoint", write(t, file, inUTF16)).want(t, 0, "is the checkpoint's", "")
 	write(t, file, regexp.MustCompile(`"hash": ".{8}`).ReplaceAllString(checkpoint, `"hash": "00000000`))
 	run("", "ledger", "verify", "--checkpoint", file).want(t, 1, "node local, block ", "")
 	run("", "ledger", "verify", "--checkpoint", file, "--json").want(t, 1, `"problem": "rewritten"`, "")
