@@ -40,6 +40,10 @@ func NewSubject(number string, clients []accounts.Account) (*Subject, error) {
 			s.homes = append(s.homes, home)
 		}
 	}
+	// Only an account with no country stores a national number, so otherwise the erasure would succeed and find nothing.
+	if s.Digits[0] == '0' && !slices.ContainsFunc(clients, func(a accounts.Account) bool { return a.Home == "" }) {
+		return nil, errors.New("must begin with its country's calling code")
+	}
 	return s, nil
 }
 
