@@ -49,8 +49,10 @@ func (l DestinationList) entries() iter.Seq2[string, error] {
 func (d Destinations) Table() *numbering.Destinations[bool] {
 	listed := map[string]bool{}
 	for _, item := range d {
-		for entry := range item.entries() {
-			listed[entry] = true
+		for entry, err := range item.entries() {
+			if err == nil {
+				listed[entry] = true
+			}
 		}
 	}
 	if len(listed) == 0 {
