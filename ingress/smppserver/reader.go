@@ -136,11 +136,13 @@ func (r *reader) authorize(login smpp.Bind) (*bind, smpp.Status) {
 		}
 		return nil, data.ESME_RINVPASWD
 	}
-	b, seated := newBind(account, login.Version), false
-	if b.presence, seated = r.gateway.Connect(account.Name, cluster.SMPP, account.MaxBinds); !seated {
+	presence, seated := r.gateway.Connect(account.Name, cluster.SMPP, account.MaxBinds)
+	if !seated {
 		r.refusals.Warn().Str("account", string(account.Name)).Stringer("peer", peer).Msg("bind refused: the account has its max_binds")
 		return nil, data.ESME_RBINDFAIL
 	}
+	b := newBind(account, login.Version)
+	b.presence = presence
 	return b, data.ESME_ROK
 }
 

@@ -59,9 +59,8 @@ func sending(t *testing.T) (address string, send func(reference string)) {
 		body := `{"from":"Shop","to":"+99900000101","text":"hello","reference":"` + reference + `"}`
 		request := must(http.NewRequest(http.MethodPost, "http://app:secret@"+address+"/v1/messages", strings.NewReader(body)))
 		request.Close = true
-		response := must(http.DefaultClient.Do(request))
-		if err := response.Body.Close(); err != nil || response.StatusCode != http.StatusAccepted {
-			t.Fatal(response.Status)
+		if response, err := http.DefaultClient.Do(request); err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusAccepted {
+			t.Fatal(response, err)
 		}
 	}
 }
