@@ -65,6 +65,8 @@ type connection struct {
 	session dialogue.Session
 	opened  sync.WaitGroup // the writer is woken by the hello, before there is a session to encode it
 
+	leaving sync.Once
+
 	mu     sync.Mutex
 	ended  bool
 	timers []*time.Timer
@@ -107,19 +109,20 @@ func (c *connection) Stop() {
 }
 
 func (c *connection) tick(now time.Time) {
-	if c.wire.silence(now) > silentBeats*c.server.budgets.Heartbeat {
-		c.leave(errSilent, listener.Grace)
-		return
-	}
 	c.alarm.After(c.session.Tick(now).Sub(now))
 	c.life.Hold(c.queue.Status().Depth)
+	if c.wire.silence(now) > silentBeats*c.server.budgets.Heartbeat {
+		c.leave(errSilent, listener.Grace)
+	}
 }
 
 // leave ends the connection soon after the time given, whatever the client and the store do.
 func (c *connection) leave(why *frames.Closure, within time.Duration) {
-	c.session.Leave(why)
-	c.after(within, c.session.Hurry)
-	c.after(within+closeWithin, c.wire.cut)
+	c.leaving.Do(func() {
+		c.session.Leave(why)
+		c.after(within, c.session.Hurry)
+		c.after(within+closeWithin, c.wire.cut)
+	})
 }
 
 func (c *connection) after(d time.Duration, do func()) {
