@@ -19,7 +19,7 @@ import (
 	"github.com/baton/baton/messages"
 )
 
-// AnyOrigin, among the origins, lets every page connect with a ticket.
+// AnyOrigin among the origins lets every page connect with a ticket.
 const AnyOrigin = "*"
 
 var (

@@ -24,6 +24,7 @@ import (
 	"github.com/baton/baton/ingress/admin"
 	"github.com/baton/baton/ingress/frames"
 	"github.com/baton/baton/ingress/httpapi"
+	"github.com/baton/baton/ingress/listener"
 	"github.com/baton/baton/ingress/websocket"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
@@ -45,10 +46,12 @@ type node struct {
 	onCommit atomic.Pointer[func()] // called before the next
 }
 
-func startNode(t *testing.T, o websocket.Options) *node {
+func startNode(t *testing.T, o websocket.Options) *node { return startNodeOver(t, listener.Transport{}, o) }
+
+func startNodeOver(t *testing.T, transport listener.Transport, o websocket.Options) *node {
 	store, err := embedded.OpenMemory(64<<20, zerolog.Nop())
 	stage.Check(t, err)
-	carrier, l := stage.StartCarrier(t, simulator.Options{}), stage.Listen(t)
+	carrier, l := stage.StartCarrier(t, simulator.Options{}), transport.Over(stage.Listen(t))
 	n := &node{t: t, address: l.Addr().String()}
 	n.Gateway = actors.New(actors.Config{
 		Store:        hookedStore{store, &n.onCommit},

@@ -3,6 +3,8 @@ package websocket_test
 import (
 	"bufio"
 	"bytes"
+	"crypto/tls"
+	"crypto/x509"
 	"io"
 	"net"
 	"net/http"
@@ -14,6 +16,8 @@ import (
 	ws "github.com/coder/websocket"
 
 	"github.com/baton/baton/ingress/dialogue"
+	"github.com/baton/baton/ingress/frames"
+	"github.com/baton/baton/ingress/listener"
 	"github.com/baton/baton/ingress/websocket"
 	"github.com/baton/baton/test/stage"
 )
@@ -46,6 +50,28 @@ func TestEveryEventComesInOrderThroughASmallQueue(t *testing.T) {
 		t.Errorf("the admin API shows %+v", status)
 	}
 	n.until("idle connections hold no buffer", func() bool { return n.server.Status().BufferBytes == 0 })
+}
+
+// The buffer is given back when a read times out, which must leave TLS in working order.
+func TestAConnectionOverTLSGoesIdleAndOn(t *testing.T) {
+	certificate, err := tls.LoadX509KeyPair(stage.Certificate(t))
+	stage.Check(t, err)
+	n := startNodeOver(t, listener.Transport{TLS: &tls.Config{Certificates: []tls.Certificate{certificate}}}, websocket.Options{})
+	roots := x509.NewCertPool()
+	roots.AddCert(certificate.Leaf)
+	conn, _, err := ws.Dial(stage.Patient(t), "wss://"+n.address+"/v1/ws", &ws.DialOptions{ //nolint:bodyclose // Dial closes it
+		HTTPClient: &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}},
+		HTTPHeader: loginOf("app"), Subprotocols: []string{frames.JSONProtocol},
+	})
+	stage.Check(t, err)
+	p := peer{conn, t}
+	for range 2 {
+		p.submit("1", strings.Repeat(" ", 100_000))
+		p.await("accepted")
+		n.until("it holds no buffer", func() bool { return n.server.Status().BufferBytes == 0 })
+	}
+	go n.shutdown()
+	same(t, "the code", p.closeCode(), 1001)
 }
 
 func TestAKeyIsTheSameOverHTTPAndWebSocket(t *testing.T) {
@@ -90,10 +116,8 @@ func TestHandshakes(t *testing.T) {
 		{"a third connection", "", "", loginOf("app"), 429},
 		{"another account", "", "", loginOf("other"), 101},
 	} {
-		p, status := n.try(c.query, c.protocol, c.header)
-		if same(t, c.what, status, c.want); p.Conn != nil {
-			defer p.CloseNow()
-		}
+		_, status := n.try(c.query, c.protocol, c.header)
+		same(t, c.what, status, c.want)
 	}
 }
 
