@@ -46,7 +46,9 @@ type node struct {
 	onCommit atomic.Pointer[func()] // called before the next
 }
 
-func startNode(t *testing.T, o websocket.Options) *node { return startNodeOver(t, listener.Transport{}, o) }
+func startNode(t *testing.T, o websocket.Options) *node {
+	return startNodeOver(t, listener.Transport{}, o)
+}
 
 func startNodeOver(t *testing.T, transport listener.Transport, o websocket.Options) *node {
 	store, err := embedded.OpenMemory(64<<20, zerolog.Nop())
