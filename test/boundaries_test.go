@@ -20,6 +20,7 @@ const module = "github.com/baton/baton/"
 var libraries = map[string]string{
 	"github.com/asynkron/protoactor-go":                        "protoactor",
 	"github.com/cockroachdb/pebble/v2":                         "pebble",
+	"github.com/coder/websocket":                               "websocket",
 	"github.com/expr-lang/expr":                                "expr",
 	"github.com/nyaruka/phonenumbers":                          "phonenumbers",
 	"github.com/go-json-experiment/json":                       "json",
@@ -49,7 +50,7 @@ var libraries = map[string]string{
 
 // allowed is every package, and all that its code imports beside the standard library. Tests may import anything.
 var allowed = map[string]string{
-	"actors":               "actors/accounts actors/batcher actors/billing actors/cluster actors/commitment actors/coordinator actors/erasure actors/gate actors/inbound actors/journal actors/ledger actors/meter actors/numbering actors/observer actors/optout actors/pause actors/readiness actors/receiptreturn actors/retention actors/routing actors/supervision actors/worker messages persistence zerolog",
+	"actors":               "actors/accounts actors/batcher actors/billing actors/cluster actors/commitment actors/coordinator actors/erasure actors/feed actors/gate actors/inbound actors/journal actors/ledger actors/meter actors/numbering actors/observer actors/optout actors/pause actors/readiness actors/receiptreturn actors/retention actors/routing actors/supervision actors/worker messages persistence zerolog",
 	"actors/accounts":      "actors/meter actors/numbering actors/optout messages messages/text x/crypto x/sync",
 	"actors/batcher":       "actors/commitment actors/inbound actors/journal actors/supervision messages persistence uuid",
 	"actors/billing":       "actors/numbering messages persistence",
@@ -58,6 +59,7 @@ var allowed = map[string]string{
 	"actors/commitment":    "actors/callbackurl actors/numbering messages persistence",
 	"actors/coordinator":   "actors/commitment actors/gate actors/journal actors/paging actors/routing actors/supervision messages persistence uuid",
 	"actors/erasure":       "actors/accounts actors/numbering messages persistence",
+	"actors/feed":          "actors/supervision messages persistence",
 	"actors/gate":          "actors/accounts actors/callbackurl actors/commitment actors/meter actors/numbering actors/optout actors/pause actors/routing messages messages/text persistence",
 	"actors/inbound":       "actors/commitment actors/numbering actors/optout actors/routing messages persistence",
 	"actors/journal":       "actors/billing actors/cluster actors/pause actors/supervision messages persistence",
@@ -76,18 +78,21 @@ var allowed = map[string]string{
 	"actors/worker":        "actors/cluster actors/commitment actors/pause actors/supervision messages providers uuid",
 
 	"cmd/baton":        "cmd/baton/cli",
-	"cmd/baton/app":    "actors actors/accounts actors/batcher actors/billing actors/commitment actors/gate actors/inbound actors/numbering actors/observer actors/retention actors/routing actors/supervision actors/worker cmd/baton/config echo flock ingress/admin ingress/httpapi ingress/kannel ingress/listener ingress/smppserver messages messages/smpp messages/text persistence persistence/embedded persistence/postgres providers providers/httpclient providers/simulator providers/smppclient zerolog",
-	"cmd/baton/bench":  "cmd/baton/config fasthttp gosmpp json messages messages/smpp messages/text providers/simulator",
-	"cmd/baton/cli":    "actors actors/ledger actors/routing cmd/baton/app cmd/baton/bench cmd/baton/config cobra ingress/admin ingress/listener isatty json messages messages/smpp messages/text providers/httpclient providers/simulator x/crypto x/term zerolog",
+	"cmd/baton/app":    "actors actors/accounts actors/batcher actors/billing actors/commitment actors/gate actors/inbound actors/numbering actors/observer actors/retention actors/routing actors/supervision actors/worker cmd/baton/config echo flock ingress/admin ingress/dialogue ingress/httpapi ingress/kannel ingress/listener ingress/smppserver ingress/websocket messages messages/smpp messages/text persistence persistence/embedded persistence/postgres providers providers/httpclient providers/simulator providers/smppclient zerolog",
+	"cmd/baton/bench":  "cmd/baton/config fasthttp gosmpp ingress/frames ingress/listener ingress/websocket json messages messages/smpp messages/text providers/simulator x/sync x/sys",
+	"cmd/baton/cli":    "actors actors/ledger actors/routing cmd/baton/app cmd/baton/bench cmd/baton/config cobra ingress/admin ingress/frames ingress/listener ingress/websocket isatty json messages messages/smpp messages/text providers/httpclient providers/simulator x/crypto x/term x/text zerolog",
 	"cmd/baton/config": "actors/accounts actors/callbackurl actors/gate actors/inbound actors/meter actors/numbering actors/optout actors/routing gosmpp ingress/kannel messages messages/smpp messages/text providers providers/httpclient providers/smppclient x/crypto x/text yaml",
 	"cmd/example":      "actors/gate actors/observer cmd/baton/app cmd/baton/config messages providers zerolog",
 
-	"ingress/admin":      "actors actors/billing actors/ledger actors/observer actors/routing actors/supervision echo ingress/listener ingress/schema json messages zerolog",
+	"ingress/admin":      "actors actors/billing actors/cluster actors/ledger actors/observer actors/routing actors/supervision echo ingress/listener ingress/schema ingress/websocket json messages zerolog",
+	"ingress/dialogue":   "actors actors/accounts ingress/frames ingress/listener ingress/schema messages",
+	"ingress/frames":     "actors/accounts ingress/listener ingress/schema json messages",
 	"ingress/httpapi":    "actors actors/accounts actors/supervision echo ingress/listener ingress/schema json messages zerolog",
 	"ingress/kannel":     "actors actors/accounts actors/callbackurl actors/gate actors/worker echo gosmpp ingress/listener messages messages/smpp messages/text x/text",
 	"ingress/listener":   "actors actors/accounts actors/supervision echo ingress/schema json messages proxyproto zerolog",
 	"ingress/schema":     "actors/accounts actors/gate gosmpp json messages messages/smpp messages/text",
-	"ingress/smppserver": "actors actors/accounts actors/numbering actors/receiptreturn actors/supervision gosmpp ingress/listener messages messages/smpp messages/text x/sync zerolog",
+	"ingress/smppserver": "actors actors/accounts actors/cluster actors/numbering actors/receiptreturn actors/supervision gosmpp ingress/listener messages messages/smpp messages/text x/sync zerolog",
+	"ingress/websocket":  "actors actors/accounts actors/cluster actors/supervision echo ingress/dialogue ingress/frames ingress/listener json messages websocket x/net",
 
 	"messages":      "json messages/text protobuf uuid",
 	"messages/smpp": "gosmpp messages messages/text x/text",

@@ -44,17 +44,20 @@ type Child struct {
 	admin, token string
 	stop         context.CancelFunc
 	logged       chan struct{} // closed when its log ends
+
+	startup, startupCPU time.Duration
 }
 
-// Usage is what a Child cost, from its start to its exit.
+// Usage is what a Child cost. On Linux its CPU time counts from when it was ready.
 type Usage struct {
+	Startup       float64 `json:"startup_seconds"`
 	CPUSeconds    float64 `json:"cpu_seconds"`
 	CPUPerMessage float64 `json:"cpu_us_per_message"`      // of those accepted
 	PeakMemory    float64 `json:"peak_memory_mb,omitzero"` // resident; known on Linux
 }
 
 func (u *Usage) String() string {
-	s := fmt.Sprintf("%.2f s of CPU, %.1f µs a message", u.CPUSeconds, u.CPUPerMessage)
+	s := fmt.Sprintf("ready in %.2f s, %.2f s of CPU, %.1f µs a message", u.Startup, u.CPUSeconds, u.CPUPerMessage)
 	if u.PeakMemory > 0 {
 		s += fmt.Sprintf(", peak memory %.0f MB", u.PeakMemory)
 	}
@@ -111,10 +114,11 @@ func (c *Child) start(o ChildOptions, file string) error {
 		stop()
 		return err
 	}
-	ready := make(chan struct{})
+	began, ready := time.Now(), make(chan struct{})
 	go c.follow(log, cmp.Or[io.Writer](o.Log, io.Discard), ready)
 	select {
 	case <-ready:
+		c.startup, c.startupCPU = time.Since(began), cpuSoFar(c.cmd.Process)
 		return nil
 	case <-c.logged:
 	case <-time.After(childPatience):
@@ -155,8 +159,8 @@ func (c *Child) wait() error {
 func (c *Child) Stop(report *Report) error {
 	err := errors.Join(c.wait(), os.RemoveAll(c.dir))
 	if state := c.cmd.ProcessState; state != nil {
-		cpu := state.UserTime() + state.SystemTime()
-		report.Gateway = &Usage{cpu.Seconds(), float64(cpu.Microseconds()) / float64(max(report.Accepted, 1)), peakMemory(state) / 1e6}
+		cpu := state.UserTime() + state.SystemTime() - c.startupCPU
+		report.Gateway = &Usage{c.startup.Seconds(), cpu.Seconds(), float64(cpu.Microseconds()) / float64(max(report.Accepted, 1)), peakMemory(state) / 1e6}
 	}
 	return err
 }

@@ -5,8 +5,11 @@ package bench
 import (
 	"os"
 	"syscall"
+	"time"
 )
 
 func childAttributes() *syscall.SysProcAttr { return nil }
 
 func peakMemory(*os.ProcessState) (bytes float64) { return 0 }
+
+func cpuSoFar(*os.Process) time.Duration { return 0 }
