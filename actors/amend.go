@@ -6,7 +6,6 @@ import (
 
 	"github.com/baton/baton/actors/commitment"
 	"github.com/baton/baton/actors/coordinator"
-	"github.com/baton/baton/actors/journal"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
 )
@@ -92,26 +91,4 @@ func (g *Gateway) amend(ctx context.Context, id messages.SourceID, step func(*co
 		}
 	}
 	return errTooLate
-}
-
-// commit reports whether the unit's preconditions held.
-func (g *Gateway) commit(ctx context.Context, by persistence.Author, unit persistence.Unit) (applied bool, _ error) {
-	dropped, err := g.commitAll(ctx, by, []persistence.Unit{unit})
-	return err == nil && len(dropped) == 0, err
-}
-
-// commitAll returns the indexes of the units that dropped out, in order.
-func (g *Gateway) commitAll(ctx context.Context, by persistence.Author, units []persistence.Unit) (dropped []int, _ error) {
-	ctx, cancel := context.WithTimeout(ctx, answerWithin)
-	defer cancel()
-	done := make(chan journal.Result, 1)
-	g.journal.Write(&journal.Write{Author: by, Units: units, Admission: true, Done: func(r journal.Result) { done <- r }})
-	select {
-	case r := <-done:
-		if !r.Refused {
-			return r.Dropped, nil
-		}
-	case <-ctx.Done():
-	}
-	return nil, errNoStore
 }

@@ -11,9 +11,6 @@ import (
 	"github.com/baton/baton/persistence"
 )
 
-// cancelPage is all that a cancellation holds in memory, and all that it adds to a commit that others wait for.
-const cancelPage = 512
-
 // Backlog names the waiting messages of an account, of a lane, or of an account in a lane. An empty field is any.
 type Backlog struct {
 	Account messages.AccountName
@@ -88,40 +85,9 @@ func (c *canceller) sweep(ctx context.Context) error {
 }
 
 func (c *canceller) walkAll(ctx context.Context, kinds ...messages.QueueKind) error {
-	for _, kind := range kinds {
-		depths, err := readSoon(ctx, c.g.config.Store.Depths)
-		if err != nil {
-			return err
-		}
-		for name := range depths {
-			if name.Kind() != kind || c.Account != "" && name.Parse().Account != c.Account {
-				continue
-			}
-			if err := c.walk(ctx, name); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// walk reads beside the journal, so that passing over other lanes' messages holds up no commit.
-// It stops at what came after it began, or a client that keeps submitting could keep it going.
-func (c *canceller) walk(ctx context.Context, queue messages.QueueName) error {
-	began, byArrival := messages.At(time.Now()), queue.Kind() != messages.DeferredQueue
-	for after := (messages.Position{}); !byArrival || after.Due <= began; {
-		page, err := readSoon(ctx, func(ctx context.Context) ([]*messages.Message, error) {
-			return c.g.config.Store.Queued(ctx, queue, after, cancelPage)
-		})
-		if len(page) == 0 || err != nil {
-			return err
-		}
-		after = page[len(page)-1].Position()
-		if err := c.cancel(ctx, slices.DeleteFunc(page, c.spares)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return c.g.walkQueues(ctx, c.Account, kinds, func(page []*messages.Message) error {
+		return c.cancel(ctx, slices.DeleteFunc(page, c.spares))
+	})
 }
 
 // spares takes a long message whole if any of its pieces is in the backlog.
@@ -191,14 +157,4 @@ func (c *canceller) load(ctx context.Context, ids []messages.SourceID) ([]*messa
 		}
 	}
 	return slices.DeleteFunc(found, func(m *messages.Message) bool { return m == nil }), err
-}
-
-func readSoon[T any](ctx context.Context, read func(context.Context) (T, error)) (T, error) {
-	ctx, cancel := context.WithTimeout(ctx, readWithin)
-	defer cancel()
-	result, err := read(ctx)
-	if err != nil {
-		return result, errNoStore
-	}
-	return result, nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/baton/baton/actors/accounts"
 	"github.com/baton/baton/actors/billing"
 	"github.com/baton/baton/actors/commitment"
 	"github.com/baton/baton/actors/erasure"
@@ -33,7 +34,11 @@ type Erasure struct {
 // Erase removes what the store holds on a phone number, but for its opt-outs. It reads the whole store beside the journal.
 // After an error, which is a *messages.Refusal, what was erased stays so, and the call may be repeated.
 func (g *Gateway) Erase(ctx context.Context, by Operator, number string) (Erasure, error) {
-	subject, err := erasure.NewSubject(number, g.config.Accounts)
+	var all []accounts.Account
+	for _, account := range g.accounts.All() {
+		all = append(all, *account)
+	}
+	subject, err := erasure.NewSubject(number, all)
 	if err != nil {
 		return Erasure{}, &messages.Refusal{Code: messages.Invalid, Field: "number", Detail: err.Error()}
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -18,10 +19,8 @@ import (
 	"github.com/baton/baton/actors/coordinator"
 	"github.com/baton/baton/actors/feed"
 	"github.com/baton/baton/actors/gate"
-	"github.com/baton/baton/actors/inbound"
 	"github.com/baton/baton/actors/journal"
 	"github.com/baton/baton/actors/meter"
-	"github.com/baton/baton/actors/numbering"
 	"github.com/baton/baton/actors/observer"
 	"github.com/baton/baton/actors/pause"
 	"github.com/baton/baton/actors/readiness"
@@ -50,18 +49,10 @@ const (
 
 // Config is everything that the actors need.
 type Config struct {
-	Node         messages.NodeName
-	Store        persistence.Store
-	Membership   persistence.Membership // set when other nodes share the store
-	Accounts     []accounts.Account
-	Destinations []worker.Destination
-	Matching     map[messages.ProviderName]batcher.Matching
-	Routes       []routing.Rule
-	Costs        map[messages.ProviderName]*numbering.Destinations[messages.Money]
-	Lanes        []gate.Lane
-	Blocked      *numbering.Destinations[bool] // for every account
-	Inbound      []inbound.Rule
-	Limits       gate.Limits
+	Node       messages.NodeName
+	Store      persistence.Store
+	Membership persistence.Membership // set when other nodes share the store
+	Settings
 	Filters      []gate.Filter
 	Observers    map[string]observer.Observer // by the name of each one's actor
 	Retention    retention.Periods
@@ -75,8 +66,6 @@ type Config struct {
 
 func (c Config) withDefaults() Config {
 	c.Node = cmp.Or(c.Node, DefaultNode)
-	c.Limits.Pending = cmp.Or(c.Limits.Pending, DefaultPending)
-	c.Limits.PendingPerAccount = cmp.Or(c.Limits.PendingPerAccount, DefaultPendingPerAccount)
 	c.Retention.Messages = cmp.Or(c.Retention.Messages, DefaultKeepMessages)
 	c.Retention.Events = cmp.Or(c.Retention.Events, DefaultKeepEvents)
 	c.Retention.Ledger = cmp.Or(c.Retention.Ledger, DefaultKeepLedger)
@@ -98,17 +87,23 @@ type Gateway struct {
 	pauses    pause.Board
 	feed      *feed.Feed
 	terms     *commitment.Terms
-	providers []ProviderStatus
 	began     time.Time
 	receivers receiptreturn.Receivers
 	leaving   atomic.Bool // readiness is off
 	closed    atomic.Bool // admission is off
 
+	reloading     sync.Mutex
+	roster        worker.Roster
+	posts         atomic.Pointer[[]*worker.Post] // as configured
+	returns       atomic.Pointer[batcher.Settings]
+	routesVersion atomic.Pointer[string]
+
 	subscribers journal.Subscribers
 	journal     *journal.Journal
 	readiness   *readiness.Readiness
 	observers   *observer.Set
-	workers     []*supervision.Ref
+	providers   *supervision.Ref
+	rerouter    *supervision.Ref
 	ingress     []*supervision.Ref
 	early       []*supervision.Ref // of those
 	tree        *supervision.Tree
@@ -118,7 +113,7 @@ type Gateway struct {
 // New wires the actors. Nothing runs until Start.
 func New(config Config) *Gateway {
 	c := config.withDefaults()
-	g := &Gateway{config: c, accounts: accounts.NewDirectory(c.Accounts), began: time.Now(), started: make(chan struct{})}
+	g := &Gateway{config: c, accounts: accounts.NewDirectory(nil), began: time.Now(), started: make(chan struct{})}
 	g.node = cluster.NewNode(c.Node, c.Membership, g.receivers.Accounts)
 	g.observers, g.feed = observer.NewSet(c.Observers), feed.New(c.Store)
 	g.journal = journal.New(c.Store, g.node, &g.subscribers, c.BillingKey)
@@ -126,41 +121,28 @@ func New(config Config) *Gateway {
 	if g.trust = routing.NewTrust(); !g.node.Shared() {
 		g.buckets = meter.NewMemory()
 	}
-	g.gate.Store(gate.New(gate.Config{
-		Accounts: g.accounts.All(), Lanes: c.Lanes, Blocked: c.Blocked, Limits: c.Limits, Filters: c.Filters, Pauses: &g.pauses, Buckets: g.buckets,
-		Router: routing.NewRouter(routing.Config{Rules: c.Routes, Costs: c.Costs, Trust: g.trust}),
-	}))
 	g.pauses.Changed = func() {
-		for _, w := range g.workers {
+		for _, w := range g.workers() {
 			w.Send(worker.Wake{})
 		}
 	}
-	g.terms = &commitment.Terms{
-		Node: c.Node, KeepText: c.KeepText, ReceiptGrace: c.ReceiptGrace, GatherFor: c.GatherFor,
-		Providers: map[messages.ProviderName]commitment.ProviderTerms{},
-	}
-	peers, workers := &worker.Peers{Pauses: &g.pauses}, map[messages.ProviderName]*supervision.Ref{}
-	for _, d := range c.Destinations {
-		traffic := new(worker.Traffic)
-		d.Costs = c.Costs[d.Name]
-		g.terms.Providers[d.Name], workers[d.Name] = d.ProviderTerms, worker.New(d, g.node, traffic, peers)
-		g.workers, g.providers = append(g.workers, workers[d.Name]), append(g.providers, ProviderStatus{Name: d.Name, Traffic: traffic})
-	}
+	g.terms = &commitment.Terms{Node: c.Node, KeepText: c.KeepText, ReceiptGrace: c.ReceiptGrace, GatherFor: c.GatherFor}
+	peers := &worker.Peers{Pauses: &g.pauses}
+	g.roster.Node, g.roster.Peers = g.node, peers
 	peers.Coordinator = coordinator.New(&coordinator.Config{
-		Gate: &g.gate, Trust: g.trust, Store: c.Store, Nearby: !g.node.Shared(), Terms: g.terms, Journal: g.journal, Workers: workers, Closed: &g.closed,
+		Gate: &g.gate, Trust: g.trust, Store: c.Store, Nearby: !g.node.Shared(), Terms: g.terms, Journal: g.journal, Workers: &g.roster, Closed: &g.closed,
 	})
-	replies := inbound.NewTable(c.Inbound)
-	peers.Batcher = batcher.New(&batcher.Config{
-		Terms: g.terms, Journal: g.journal, Workers: workers,
-		Providers: c.Matching, Inbound: replies, Listeners: replies.Listeners(), KeepUnmatched: c.Retention.Messages,
-	})
+	peers.Batcher = batcher.New(&batcher.Config{Terms: g.terms, Journal: g.journal, Workers: &g.roster, Current: &g.returns, KeepUnmatched: c.Retention.Messages})
 	g.subscribers = journal.Subscribers{
 		Coordinator: peers.Coordinator, Batcher: peers.Batcher, Pauses: &g.pauses, Publish: g.feed.Publish,
 		ReceiptReturn: receiptreturn.New(&receiptreturn.Config{
-			Journal: g.journal, Node: g.node, Accounts: g.accounts, AccountCount: len(c.Accounts),
+			Journal: g.journal, Node: g.node, Accounts: g.accounts,
 			Receivers: &g.receivers, Expiry: c.OutboxExpiry, Submit: g.submitOne,
 		}),
 	}
+	g.providers, g.rerouter = supervision.Growing("providers", "supervisor", g.workers), g.newRerouter()
+	g.apply(c.Settings)
+	g.config.Settings = Settings{} // so that nothing goes by what a reload has replaced
 	return g
 }
 
@@ -180,7 +162,7 @@ func (g *Gateway) Start(ingress ...*supervision.Ref) {
 	root := supervision.Group("", "root", append(core,
 		to.Readiness, to.ReceiptReturn, g.feed.Poller(g.node.Shared()),
 		retention.New(g.config.Store, g.config.Retention, g.recordTrim),
-		supervision.Group("providers", "supervisor", g.workers...),
+		g.providers, g.rerouter,
 		supervision.Group("ingress", "supervisor", ingress...),
 	)...)
 	g.tree = supervision.Start(root, to.Readiness, g.config.Log)
@@ -195,7 +177,7 @@ func (g *Gateway) Shutdown(delay, timeout time.Duration) {
 	g.closed.Store(true)
 	g.drain(drainStep, g.subscribers.Coordinator)
 	g.drain(drainStep, g.early...)
-	g.drain(timeout, g.workers...)
+	g.drain(timeout, g.workers()...)
 	g.drain(drainStep, g.subscribers.ReceiptReturn)
 	g.drain(drainStep, g.ingress...)
 	g.drain(drainStep, g.journal.Ref)

@@ -5,7 +5,6 @@ import (
 	"iter"
 
 	"github.com/baton/baton/actors/billing"
-	"github.com/baton/baton/actors/journal"
 	"github.com/baton/baton/actors/ledger"
 	"github.com/baton/baton/actors/numbering"
 	"github.com/baton/baton/messages"
@@ -54,10 +53,7 @@ func (g *Gateway) recipientHash(ctx context.Context, digits string) (billing.Rec
 func (g *Gateway) RestartFor(by Operator, path string) bool {
 	found := g.Restart(path)
 	if found {
-		action := persistence.Action{Verb: persistence.RestartActor, Subject: path, Operator: string(by)}
-		g.journal.Write(&journal.Write{
-			Author: persistence.ByOperator, Units: []persistence.Unit{{Actions: []persistence.Action{action}}}, Done: func(journal.Result) {},
-		})
+		g.record(by, persistence.Action{Verb: persistence.RestartActor, Subject: path})
 	}
 	return found
 }

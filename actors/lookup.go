@@ -102,7 +102,7 @@ func (g *Gateway) Status(ctx context.Context) (Status, error) {
 	ctx, cancel := context.WithTimeout(ctx, readWithin)
 	defer cancel()
 	depths, err := g.config.Store.Depths(ctx)
-	s := Status{Started: g.began, Providers: slices.Clone(g.providers), Backlog: map[messages.QueueKind]int64{}}
+	s := Status{Started: g.began, Backlog: map[messages.QueueKind]int64{}}
 	queued := map[messages.ProviderName]int64{}
 	for name, depth := range depths {
 		q := name.Parse()
@@ -110,8 +110,8 @@ func (g *Gateway) Status(ctx context.Context) (Status, error) {
 			queued[q.Route.Providers[0]] += depth
 		}
 	}
-	for i := range s.Providers {
-		s.Providers[i].Queued = queued[s.Providers[i].Name]
+	for _, post := range g.Providers() {
+		s.Providers = append(s.Providers, ProviderStatus{post.Name, &post.Traffic, queued[post.Name]})
 	}
 	return s, err
 }

@@ -3,6 +3,7 @@ package actors
 import (
 	"context"
 
+	"github.com/baton/baton/actors/journal"
 	"github.com/baton/baton/persistence"
 )
 
@@ -14,4 +15,12 @@ func (g *Gateway) act(ctx context.Context, by Operator, action persistence.Actio
 	action.Operator = string(by)
 	unit.Actions = append(unit.Actions, action)
 	return g.commit(ctx, persistence.ByOperator, unit)
+}
+
+// record enters an action that does not depend on the store, and so does not wait for it.
+func (g *Gateway) record(by Operator, action persistence.Action) {
+	action.Operator = string(by)
+	g.journal.Write(&journal.Write{
+		Author: persistence.ByOperator, Units: []persistence.Unit{{Actions: []persistence.Action{action}}}, Done: func(journal.Result) {},
+	})
 }

@@ -36,7 +36,7 @@ func (g *Gateway) PauseLane(ctx context.Context, by Operator, name messages.Lane
 
 // PauseProvider stops a provider from sending, or lets it again. Its binds stay up for receipts, and its messages fail over or wait.
 func (g *Gateway) PauseProvider(ctx context.Context, by Operator, name messages.ProviderName, paused bool) error {
-	if !slices.ContainsFunc(g.providers, func(p ProviderStatus) bool { return p.Name == name }) {
+	if g.Provider(name) == nil {
 		return errNoProvider
 	}
 	action := persistence.Action{Verb: either(paused, persistence.PauseProvider, persistence.ResumeProvider), Subject: string(name)}

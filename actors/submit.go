@@ -98,6 +98,18 @@ func (g *Gateway) Submit(ctx context.Context, requests []*messages.Request, idem
 	return s.decisions, nil
 }
 
+// SubmitAs is Submit of one request for an operator, whom the ledger names.
+func (g *Gateway) SubmitAs(ctx context.Context, by Operator, r *messages.Request) (messages.Decision, error) {
+	decisions, err := g.Submit(ctx, []*messages.Request{r}, "")
+	if err != nil {
+		return messages.Decision{}, err
+	}
+	if decisions[0].Refusal == nil {
+		g.record(by, persistence.Action{Verb: persistence.SendMessage, Subject: decisions[0].ID.String()})
+	}
+	return decisions[0], nil
+}
+
 func (g *Gateway) submitOne(ctx context.Context, r *messages.Request, idempotencyKey string) error {
 	decisions, err := g.Submit(ctx, []*messages.Request{r}, idempotencyKey)
 	if err == nil && decisions[0].Refusal != nil {

@@ -26,6 +26,7 @@ import (
 	"github.com/baton/baton/ingress/admin"
 	"github.com/baton/baton/ingress/httpapi"
 	"github.com/baton/baton/ingress/kannel"
+	"github.com/baton/baton/ingress/listener"
 	"github.com/baton/baton/ingress/smppserver"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
@@ -69,11 +70,10 @@ func start(t *testing.T, changes ...func(*settings)) *gateway {
 	t.Helper()
 	g := &gateway{t: t, submits: make(chan *simulator.Submit, 20_000), client: &http.Client{Transport: new(http.Transport), Timeout: patience}}
 	loopback := []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}
-	s := settings{token: token, Config: actors.Config{
+	s := settings{token: token, Config: actors.Config{Log: zerolog.New(&g.log), Settings: actors.Settings{
 		Accounts: []accounts.Account{{Name: "app", Password: password, CallbackAllow: loopback}, {Name: "other", Password: password}},
 		Routes:   []routing.Rule{{ToPrefix: []string{"999"}, Route: route("first")}},
-		Log:      zerolog.New(&g.log),
-	}}
+	}}}
 	for _, change := range changes {
 		change(&s)
 	}
@@ -82,11 +82,15 @@ func start(t *testing.T, changes ...func(*settings)) *gateway {
 	g.store = &stallingStore{Store: memory}
 	s.Store = g.store
 
+	tokens := new(listener.Tokens)
+	if s.token != "" {
+		tokens.Set([]listener.Token{{Name: "admin", Secret: s.token}})
+	}
 	public, private, binds := listen(t), listen(t), listen(t)
 	g.Gateway, g.http, g.admin, g.smpp = actors.New(s.Config), public.Addr().String(), private.Addr().String(), binds.Addr().String()
 	g.Start(
 		httpapi.New(g.Gateway, public, s.Log, kannel.Routes(g.Gateway, declaredTLVs...), kannel.StatusRoutes(g.Gateway, s.statusPassword)),
-		admin.New(g.Gateway, private, s.token, s.Log, kannel.StatusRoutes(g.Gateway, s.statusPassword)),
+		admin.New(g.Gateway, private, admin.Options{Tokens: tokens, Log: s.Log}, kannel.StatusRoutes(g.Gateway, s.statusPassword)),
 		smppserver.New(g.Gateway, binds, s.smpp),
 	)
 	g.shutdown = sync.OnceFunc(func() { g.Shutdown(0, 100*time.Millisecond) })

@@ -13,6 +13,7 @@ type Grant struct {
 	Worker   Generation
 	Credit   int  // 0 when the provider cannot send
 	Probe    bool // the credit is for one trial message; the rest should fail over
+	Retired  bool // the provider has left the configuration
 }
 
 // RollCall asks a worker what it holds. The coordinator sends it when either of them has restarted.

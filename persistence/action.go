@@ -29,6 +29,8 @@ const (
 	CancelBacklog  Verb = "cancel_backlog"
 	CancelMessage  Verb = "cancel_message"
 	RestartActor   Verb = "restart_actor"
+	Reload         Verb = "reload"
+	SendMessage    Verb = "send_message"
 	Erase          Verb = "erase"
 
 	Trim    Verb = "trim"    // retention may now remove any node's blocks from before Time

@@ -256,10 +256,12 @@ func newNode(t *testing.T, name messages.NodeName, store string, c *carrier, h *
 	w := &world{t: t, carrier: c, hook: h, logs: new(logs)}
 	loopback := []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8")}
 	w.config = actors.Config{
-		Node:         name,
-		Accounts:     []accounts.Account{{Name: "app", Password: "secret12", CallbackAllow: loopback}, {Name: "other", CallbackAllow: loopback}},
-		Destinations: []worker.Destination{c.destination("carrier")},
-		Log:          zerolog.New(w.logs).With().Timestamp().Logger(),
+		Node: name,
+		Settings: actors.Settings{
+			Accounts:     []accounts.Account{{Name: "app", Password: "secret12", CallbackAllow: loopback}, {Name: "other", CallbackAllow: loopback}},
+			Destinations: []worker.Destination{c.destination("carrier")},
+		},
+		Log: zerolog.New(w.logs).With().Timestamp().Logger(),
 	}
 	w.openStore(store)
 	w.routeTo("carrier")

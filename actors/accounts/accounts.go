@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/baton/baton/actors/numbering"
@@ -56,7 +57,7 @@ func (a *Account) Allows(peer netip.Addr) bool {
 
 // Directory finds accounts by name. It is safe for concurrent use.
 type Directory struct {
-	entries map[messages.AccountName]*entry
+	current atomic.Pointer[map[messages.AccountName]*entry]
 	hashing chan struct{} // one bcrypt at a time, so that guessing cannot take every core
 
 	// A login that cannot succeed is slowed like any other, but apart, so that it costs real ones nothing.
@@ -75,9 +76,19 @@ type entry struct {
 // NewDirectory indexes accounts. One with no password cannot log in.
 func NewDirectory(accounts []Account) *Directory {
 	d := &Directory{
-		entries: map[messages.AccountName]*entry{}, hashing: make(chan struct{}, 1),
-		nobody: newSecret("", ""), hopeful: new(strangers), hopeless: new(strangers), seed: maphash.MakeSeed(), began: time.Now(),
+		hashing: make(chan struct{}, 1),
+		nobody:  newSecret("", ""), hopeful: new(strangers), hopeless: new(strangers), seed: maphash.MakeSeed(), began: time.Now(),
 	}
+	d.current.Store(new(map[messages.AccountName]*entry))
+	d.Update(accounts)
+	return d
+}
+
+func (d *Directory) entries() map[messages.AccountName]*entry { return *d.current.Load() }
+
+// Update replaces the accounts, for one caller at a time. One whose passwords are as before keeps what has been learnt of them.
+func (d *Directory) Update(accounts []Account) {
+	entries := make(map[messages.AccountName]*entry, len(accounts))
 	for _, a := range accounts {
 		if a.MaxParts == 0 {
 			a.MaxParts = DefaultMaxParts
@@ -86,14 +97,31 @@ func NewDirectory(accounts []Account) *Directory {
 		if e.smpp = e.password; a.SMPPPassword != "" {
 			e.smpp = newSecret(a.SMPPPassword, "")
 		}
-		d.entries[a.Name] = e
+		if old := d.entries()[a.Name]; old != nil && old.passwords() == a.passwords() {
+			e.password, e.smpp = old.password, old.smpp
+		}
+		entries[a.Name] = e
 	}
-	return d
+	d.current.Store(&entries)
 }
+
+func (a *Account) passwords() [3]string {
+	return [...]string{a.Password, a.PasswordHash, a.SMPPPassword}
+}
+
+// Revoked reports whether a connection that logged in as this account should be closed:
+// the account has gone, its passwords have changed, or the peer is no longer allowed.
+func (d *Directory) Revoked(a *Account, peer netip.Addr) bool {
+	now := d.Find(a.Name)
+	return now == nil || now.passwords() != a.passwords() || !now.Allows(peer)
+}
+
+// Len is the number of accounts.
+func (d *Directory) Len() int { return len(d.entries()) }
 
 // Find returns the account, or nil.
 func (d *Directory) Find(name messages.AccountName) *Account {
-	if e := d.entries[name]; e != nil {
+	if e := d.entries()[name]; e != nil {
 		return &e.Account
 	}
 	return nil
@@ -101,8 +129,9 @@ func (d *Directory) Find(name messages.AccountName) *Account {
 
 // All lists the accounts by name.
 func (d *Directory) All() (list []*Account) {
-	for _, name := range slices.Sorted(maps.Keys(d.entries)) {
-		list = append(list, d.Find(name))
+	entries := d.entries()
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		list = append(list, &entries[name].Account)
 	}
 	return list
 }
@@ -119,7 +148,7 @@ func (d *Directory) Bind(systemID, password string, peer netip.Addr) (*Account, 
 }
 
 func (d *Directory) login(name, password string, peer netip.Addr, secretOf func(*entry) *secret) (*Account, error) {
-	e, s := d.entries[messages.AccountName(name)], d.nobody
+	e, s := d.entries()[messages.AccountName(name)], d.nobody
 	if e != nil && e.Allows(peer) {
 		s = secretOf(e)
 	}

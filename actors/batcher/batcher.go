@@ -7,12 +7,15 @@
 package batcher
 
 import (
+	"maps"
+	"sync/atomic"
 	"time"
 
 	"github.com/baton/baton/actors/commitment"
 	"github.com/baton/baton/actors/inbound"
 	"github.com/baton/baton/actors/journal"
 	"github.com/baton/baton/actors/supervision"
+	"github.com/baton/baton/actors/worker"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
 )
@@ -21,11 +24,16 @@ import (
 type Config struct {
 	Terms         *commitment.Terms
 	Journal       *journal.Journal
-	Workers       map[messages.ProviderName]*supervision.Ref
-	Providers     map[messages.ProviderName]Matching
-	Inbound       inbound.Table
-	Listeners     inbound.Listeners
+	Workers       *worker.Roster
+	Current       *atomic.Pointer[Settings]
 	KeepUnmatched time.Duration // also inbound messages that no account takes
+}
+
+// Settings are what a reload changes.
+type Settings struct {
+	Providers map[messages.ProviderName]Matching
+	Inbound   inbound.Table
+	Listeners inbound.Listeners
 }
 
 // Matching is how one provider's receipts are treated.
@@ -49,11 +57,12 @@ type (
 
 type batcher struct {
 	*Config
-	recent   *recent
-	habits   map[messages.ProviderName]*habit
-	waiting  []*messages.Handoff
-	gathered []messages.CarrierKey
-	turn     *turn // nil between turns
+	*Settings // as of the start of the turn
+	recent    *recent
+	habits    map[messages.ProviderName]*habit
+	waiting   []*messages.Handoff
+	gathered  []messages.CarrierKey
+	turn      *turn // nil between turns
 
 	survey   *journal.Survey // until a sweep has acted on it
 	surveyed time.Time
@@ -64,8 +73,8 @@ type batcher struct {
 
 func (b *batcher) Start(ctx *supervision.Context) {
 	b.alarm = ctx.NewAlarm(sweepDue{})
-	for _, worker := range b.Workers {
-		worker.Send(messages.Reoffer{})
+	for _, post := range b.Workers.Posts() {
+		post.Send(messages.Reoffer{})
 	}
 }
 
@@ -93,6 +102,7 @@ func (b *batcher) Receive(ctx *supervision.Context, mail supervision.Mail) {
 
 func (b *batcher) Flush(ctx *supervision.Context) {
 	if b.turn == nil && (len(b.waiting)+len(b.gathered) > 0 || b.sweepDue) {
+		b.refresh()
 		b.turn = newTurn(b, b.waiting)
 		b.turn.gathered = b.gathered
 		if b.sweepDue {
@@ -106,6 +116,16 @@ func (b *batcher) Flush(ctx *supervision.Context) {
 		held = len(b.turn.answers) + len(b.turn.receipts)
 	}
 	ctx.Hold(held)
+}
+
+// refresh keeps what has been learnt of the providers whose id_format is as before.
+func (b *batcher) refresh() {
+	if current := b.Current.Load(); current != b.Settings {
+		maps.DeleteFunc(b.habits, func(name messages.ProviderName, _ *habit) bool {
+			return current.Providers[name].Reading != b.Providers[name].Reading
+		})
+		b.Settings = current
+	}
 }
 
 func (b *batcher) habitOf(provider messages.ProviderName) *habit {
@@ -155,7 +175,7 @@ func (b *batcher) committed(ctx *supervision.Context, dropped []int) {
 		return
 	}
 	for _, h := range b.turn.handoffs {
-		b.Workers[h.Provider].Send(messages.HandedOver{Worker: h.Worker, ID: h.ID})
+		b.Workers.Posts()[h.Provider].Send(messages.HandedOver{Worker: h.Worker, ID: h.ID})
 	}
 	b.turn = nil
 }

@@ -65,6 +65,25 @@ func (a *Allowance) Bind(ctx context.Context, index int) (_ context.Context, rel
 	}, true
 }
 
+// SetLimits closes the links that the new limits have no slot for.
+func (a *Allowance) SetLimits(limits Limits) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	binds := limits.mostBinds()
+	if a.Limits = limits; a.node.Shared() {
+		binds = a.binds
+		a.node.Announce()
+	}
+	a.set(binds, int(a.share.Load()))
+}
+
+// Idle reports whether no slot is in use.
+func (a *Allowance) Idle() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return len(a.inUse) == 0
+}
+
 // Share is this node's part of the provider's rate, from 0 to 1.
 func (a *Allowance) Share() float64 { return float64(a.share.Load()) / wholeRate }
 
@@ -136,7 +155,7 @@ func (a *Allowance) withdraw() {
 }
 
 func (a *Allowance) set(binds, share int) {
-	if binds > a.binds {
+	if binds = min(binds, a.mostBinds()); binds > a.binds {
 		close(a.raised)
 		a.raised = make(chan struct{})
 	}

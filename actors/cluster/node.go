@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -36,7 +37,7 @@ type Node struct {
 	standing   atomic.Pointer[standing]
 	stuckSince atomic.Pointer[time.Time]
 
-	mu    sync.Mutex // orders changes of standing
+	mu    sync.Mutex // orders changes of standing, and guards allowances
 	lapse *time.Timer
 }
 
@@ -59,9 +60,12 @@ func NewNode(name messages.NodeName, membership persistence.Membership, receiver
 // Shared reports whether other nodes may use the store.
 func (n *Node) Shared() bool { return n.membership != nil }
 
-// Allow registers a provider, before the actors start. onChange is called when its Share changes, and must not block.
+// Allow registers a provider. onChange is called when its Share changes, and must not block.
 func (n *Node) Allow(provider messages.ProviderName, limits Limits, onChange func()) *Allowance {
 	a := &Allowance{Limits: limits, node: n, onChange: onChange, inUse: map[int]context.CancelFunc{}, raised: make(chan struct{})}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.allowances = maps.Clone(n.allowances) // the keeper may be going through the old one
 	if n.allowances[provider] = a; !n.Shared() {
 		a.binds = limits.mostBinds()
 		a.share.Store(wholeRate)
@@ -185,7 +189,10 @@ func (k *keeper) renew(ctx context.Context) error {
 	}
 	wanted := map[messages.ProviderName]Claim{}
 	presence := Presence{Providers: map[messages.ProviderName]Claim{}, Receivers: k.receivers(), Clients: k.clients.own(asked)}
-	for name, a := range k.allowances {
+	k.mu.Lock()
+	allowances := k.allowances
+	k.mu.Unlock()
+	for name, a := range allowances {
 		wanted[name], presence.Providers[name] = a.bid(rivalsFor(name, lease, k.peers), asked)
 	}
 	encoded, err := json.Marshal(&presence)

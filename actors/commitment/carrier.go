@@ -74,7 +74,7 @@ func (d *Draft) taken(a *messages.Answer) {
 
 func (d *Draft) sent() {
 	d.enter(messages.Sent, 0)
-	if d.terms.Providers[d.Provider].NoReceipts {
+	if d.terms.Provider(d.Provider).NoReceipts {
 		d.finish(messages.Sent, 0)
 		return
 	}
@@ -130,7 +130,7 @@ func (d *Draft) conclude() {
 	case failed >= 0:
 		d.finish(fate(d.Parts[failed]), 0)
 	case !slices.ContainsFunc(d.Parts, open),
-		d.terms.Providers[d.Provider].OneReceipt && slices.ContainsFunc(d.Parts, func(p messages.Part) bool { return !open(p) }):
+		d.terms.Provider(d.Provider).OneReceipt && slices.ContainsFunc(d.Parts, func(p messages.Part) bool { return !open(p) }):
 		d.finish(messages.Delivered, 0)
 	}
 }

@@ -12,7 +12,9 @@ import (
 	"github.com/baton/baton/messages"
 )
 
-var terms = &Terms{Node: "n", ReceiptGrace: time.Hour, Providers: map[messages.ProviderName]ProviderTerms{"mute": {NoReceipts: true}}}
+var terms = &Terms{Node: "n", ReceiptGrace: time.Hour}
+
+func init() { terms.SetProviders(map[messages.ProviderName]ProviderTerms{"mute": {NoReceipts: true}}) }
 
 func routed(parts int, on messages.Occasion, providers ...messages.ProviderName) *Draft {
 	r := &messages.Request{

@@ -26,8 +26,9 @@ func (d *Draft) reprice(parts int) {
 }
 
 func (d *Draft) noteCost() {
-	if d.Cost = 0; d.terms.Providers[d.Provider].Costs != nil {
-		d.Cost, _ = d.terms.Providers[d.Provider].Costs.Find(numbering.Canonical(d.To, ""), d.Country)
+	costs := d.terms.Provider(d.Provider).Costs
+	if d.Cost = 0; costs != nil {
+		d.Cost, _ = costs.Find(numbering.Canonical(d.To, ""), d.Country)
 	}
 }
 

@@ -5,6 +5,7 @@ package commitment
 import (
 	"cmp"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/baton/baton/actors/numbering"
@@ -21,7 +22,21 @@ type Terms struct {
 	KeepText     bool          // a finished message keeps its content
 	ReceiptGrace time.Duration // how long past its validity a receipt is awaited
 	GatherFor    time.Duration // how long the pieces of a long message wait for each other
-	Providers    map[messages.ProviderName]ProviderTerms
+
+	providers atomic.Pointer[map[messages.ProviderName]ProviderTerms]
+}
+
+// SetProviders may be called while the terms are in use.
+func (t *Terms) SetProviders(providers map[messages.ProviderName]ProviderTerms) {
+	t.providers.Store(&providers)
+}
+
+// Provider gives the zero terms for one that it does not know.
+func (t *Terms) Provider(name messages.ProviderName) ProviderTerms {
+	if providers := t.providers.Load(); providers != nil {
+		return (*providers)[name]
+	}
+	return ProviderTerms{}
 }
 
 // ProviderTerms are one provider's.
@@ -140,14 +155,14 @@ func (d *Draft) endAttempt(code string) {
 	}
 }
 
-// Reroute gives a Pending message new providers, when its own have left the configuration.
+// Reroute gives a Pending message new providers, and the addresses that go with them.
 // With none, or with parts already taken by the old one, it cannot be sent.
-func (d *Draft) Reroute(route messages.Route) {
+func (d *Draft) Reroute(r *messages.Request, route messages.Route) {
 	if len(route.Providers) == 0 || d.PartlySent() {
 		d.abandon(messages.Rejected, messages.Unroutable)
 		return
 	}
-	d.Route = route
+	d.Request, d.Route = r, route
 	d.Enqueue(0)
 }
 

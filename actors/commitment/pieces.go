@@ -102,7 +102,7 @@ func (t *Terms) Consume(s Set, now messages.Instant) (changes []persistence.Chan
 
 // byPiece reports whether each piece is a part of its own, which the carrier will report on.
 func (d *Draft) byPiece() bool {
-	return len(d.Riders) > 0 && len(d.Parts) == len(d.Riders)+1 && !d.terms.Providers[d.Provider].OneReceipt
+	return len(d.Riders) > 0 && len(d.Parts) == len(d.Riders)+1 && !d.terms.Provider(d.Provider).OneReceipt
 }
 
 func (d *Draft) draftRider(rider *messages.Message) *Draft {

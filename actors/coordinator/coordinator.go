@@ -13,6 +13,7 @@ import (
 	"github.com/baton/baton/actors/journal"
 	"github.com/baton/baton/actors/routing"
 	"github.com/baton/baton/actors/supervision"
+	"github.com/baton/baton/actors/worker"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
 )
@@ -25,7 +26,7 @@ type Config struct {
 	Nearby  bool // the store is in this process, so that a read costs less than waiting for one
 	Terms   *commitment.Terms
 	Journal *journal.Journal
-	Workers map[messages.ProviderName]*supervision.Ref
+	Workers *worker.Roster
 	Closed  *atomic.Bool // set at shutdown: nothing more is admitted or selected
 }
 
@@ -35,6 +36,9 @@ func New(config *Config) (self *supervision.Ref) {
 		return &coordinator{Config: config, self: self}
 	}})
 }
+
+// Staffed tells the coordinator that the roster has grown.
+type Staffed struct{}
 
 type wake struct{}
 
@@ -70,9 +74,7 @@ func (c *coordinator) Start(ctx *supervision.Context) {
 	c.queues = map[messages.QueueName]*queue{}
 	c.outlets = map[messages.ProviderName]*outlet{}
 	c.alarm = ctx.NewAlarm(wake{})
-	for name, worker := range c.Workers {
-		c.outlets[name] = &outlet{name: name, worker: worker}
-	}
+	c.staff()
 	c.Journal.Survey()
 }
 
@@ -109,6 +111,8 @@ func (c *coordinator) Receive(ctx *supervision.Context, mail supervision.Mail) {
 		c.seekInterrupted(ctx, mail.outlet)
 	case supervision.Drain:
 		c.drained = mail.Done
+	case Staffed:
+		c.staff()
 	case wake:
 		c.stirAll()
 	}

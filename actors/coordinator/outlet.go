@@ -1,6 +1,8 @@
 package coordinator
 
 import (
+	"slices"
+
 	"github.com/baton/baton/actors/routing"
 	"github.com/baton/baton/actors/supervision"
 	"github.com/baton/baton/messages"
@@ -59,15 +61,44 @@ func (c *coordinator) stirAll() {
 	}
 }
 
+// staff opens an outlet for each post that has none.
+func (c *coordinator) staff() {
+	for name, post := range c.Workers.Posts() {
+		if c.outlets[name] != nil {
+			continue
+		}
+		o := &outlet{name: name, worker: post.Ref}
+		c.outlets[name] = o
+		for _, q := range c.queues {
+			if slices.Contains(q.Route.Providers, name) {
+				q.join(o)
+			}
+		}
+	}
+}
+
+// note takes a grant. Another provider may now have to take over, and the queues of one that has retired need new routes.
+func (c *coordinator) note(o *outlet, g messages.Grant) {
+	if g.Retired && !o.grant.Retired {
+		for _, q := range c.queues {
+			c.touch(q)
+		}
+	}
+	o.grant = g
+	c.stirAll()
+}
+
 func (c *coordinator) granted(ctx *supervision.Context, g messages.Grant) {
+	if c.outlets[g.Provider] == nil {
+		c.staff()
+	}
 	o := c.outlets[g.Provider]
 	switch {
 	case c.lease.Epoch == 0: // every worker is called after the first survey
 	case g.Worker != o.grant.Worker:
 		o.worker.Send(messages.RollCall{Coordinator: ctx.Generation})
 	default:
-		o.grant = g
-		c.stirAll() // another provider may now have to take over
+		c.note(o, g)
 	}
 }
 
@@ -77,14 +108,14 @@ func (c *coordinator) rolled(ctx *supervision.Context, r *messages.Roll) {
 	if r.Coordinator != ctx.Generation || r.Worker == o.grant.Worker {
 		return
 	}
-	o.grant, o.held, o.heldSum = r.Grant, r.Holding, 0
+	o.held, o.heldSum = r.Holding, 0
 	for _, m := range o.outgoing {
 		o.held[m.Attempt()] = m.Segments
 	}
 	for _, parts := range o.held {
 		o.heldSum += parts
 	}
-	c.stirAll()
+	c.note(o, r.Grant)
 	c.seekInterrupted(ctx, o)
 }
 

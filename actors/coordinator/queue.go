@@ -2,6 +2,7 @@ package coordinator
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/baton/baton/actors/journal"
@@ -45,12 +46,16 @@ func (c *coordinator) queue(name messages.QueueName) *queue {
 		c.queues[name] = q
 		for _, provider := range q.Route.Providers {
 			if o := c.outlets[provider]; o != nil {
-				q.outlets = append(q.outlets, o)
-				o.turns.join(q)
+				q.join(o)
 			}
 		}
 	}
 	return q
+}
+
+func (q *queue) join(o *outlet) {
+	q.outlets = append(q.outlets, o)
+	o.turns.join(q)
 }
 
 // touch notes that a queue has changed, for the next Flush to act on.
@@ -70,7 +75,7 @@ func (c *coordinator) pageIn(ctx *supervision.Context) {
 	hungry := c.hungry
 	c.hungry = nil
 	for _, q := range hungry {
-		if len(q.outlets) == 0 {
+		if !slices.ContainsFunc(q.outlets, func(o *outlet) bool { return !o.grant.Retired }) {
 			c.reroute(ctx, q)
 		}
 		q.hungry = false

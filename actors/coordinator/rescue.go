@@ -66,7 +66,7 @@ func (c *coordinator) rescue(ctx *supervision.Context, found *strays) {
 			continue
 		}
 		d := c.Terms.Edit(m, now)
-		if !ctx.Handle(m.ID, func() { d.Answer(&messages.Answer{Message: m, Verdict: c.Terms.Providers[m.Provider].Interrupted()}) }) {
+		if !ctx.Handle(m.ID, func() { d.Answer(&messages.Answer{Message: m, Verdict: c.Terms.Provider(m.Provider).Interrupted()}) }) {
 			d.SetAside()
 		}
 		units = append(units, d.Unit())

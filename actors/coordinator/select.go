@@ -71,7 +71,7 @@ func (c *coordinator) reroute(ctx *supervision.Context, q *queue) {
 	now, w := messages.At(time.Now()), new(selected)
 	for q.Len() > 0 && q.Taken() < mostHead {
 		c.take(ctx, w, q, now, func(d *commitment.Draft) {
-			d.Reroute(c.Gate.Load().Reroute(d.Message, now))
+			d.Reroute(c.Gate.Load().Reroute(d.Message, now, false))
 		})
 	}
 	c.commit(ctx, w)

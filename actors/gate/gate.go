@@ -4,7 +4,7 @@
 package gate
 
 import (
-	"cmp"
+	"slices"
 
 	"github.com/baton/baton/actors/accounts"
 	"github.com/baton/baton/actors/meter"
@@ -115,9 +115,29 @@ func (g *Gate) Amend(r *messages.Request, counted int, now messages.Instant) (Ap
 	return a, refusal
 }
 
-// Reroute finds new providers for a message whose own have left the configuration. There may be none.
-func (g *Gate) Reroute(m *messages.Message, now messages.Instant) messages.Route {
-	asked := readdress(m.Request, messages.Address{Value: cmp.Or(m.AskedFrom, m.From.Value)}, m.To)
-	plan, _ := g.Router.Plan(&routing.Query{Request: asked, Digits: numbering.Canonical(m.To, ""), Country: m.Country, Parts: m.Segments, Now: now})
-	return plan.Route
+// Reroute takes a waiting message through the router again, less the providers that have handed it on. The route may be empty.
+func (g *Gate) Reroute(m *messages.Message, now messages.Instant, dry bool) (*messages.Request, messages.Route) {
+	asked := m.Request
+	if m.AskedFrom != "" {
+		asked = new(*asked)
+		asked.AskedFrom, asked.From = "", messages.Address{Value: m.AskedFrom}
+		if from, err := messages.ParseSender(m.AskedFrom); err == nil {
+			asked.From = from
+		}
+	}
+	query := routing.Query{Request: asked, Digits: numbering.Canonical(m.To, ""), Country: m.Country, Parts: m.Segments, Now: now, Dry: dry}
+	if l := g.lanes[m.Lane]; l != nil {
+		query.MinTrust = l.MinTrust
+	}
+	plan, verdict := g.Router.Plan(&query)
+	if query.MinTrust = 0; verdict == routing.Untrusted { // it has been accepted, and must go somewhere
+		plan, _ = g.Router.Plan(&query)
+	}
+	untried := slices.DeleteFunc(slices.Clone(plan.Route.Providers), func(p messages.ProviderName) bool {
+		return slices.ContainsFunc(m.Attempts, func(a messages.Attempt) bool { return a.Provider == p && a.Code != "" })
+	})
+	if len(untried) > 0 {
+		plan.Route.Providers = untried
+	}
+	return readdress(asked, plan.From, plan.To), plan.Route
 }

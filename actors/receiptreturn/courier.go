@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/baton/baton/actors/accounts"
 	"github.com/baton/baton/actors/journal"
 	"github.com/baton/baton/actors/paging"
 	"github.com/baton/baton/actors/supervision"
@@ -90,7 +91,7 @@ func (c *courier) Start(ctx *supervision.Context) {
 	c.alarm, c.settler = ctx.NewAlarm(wake{}), ctx.NewAlarm(settleDue{})
 	done := func(n *messages.Notice, r Result) { ctx.Tell(ended{n, r}) }
 	if q := c.name.Parse(); q.Kind == messages.CallbackQueue {
-		c.outlet = newHost(ctx, q.Origin, c.Accounts.Find(q.Account), c.Submit, done)
+		c.outlet = newHost(ctx, q.Origin, func() *accounts.Account { return c.Accounts.Find(q.Account) }, c.Submit, done)
 	} else {
 		c.outlet = &binds{receivers: c.Receivers, account: q.Account, done: done}
 	}

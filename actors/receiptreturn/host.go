@@ -1,6 +1,7 @@
 package receiptreturn
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -19,11 +20,14 @@ const (
 	pause           = 500 * time.Millisecond
 )
 
+// nobody stands for an account that has left the configuration, and its private addresses with it.
+var nobody = new(accounts.Account)
+
 // host is the outlet to one HTTP origin. It widens while the host keeps up, and narrows when it fails.
 type host struct {
 	ctx     *supervision.Context
 	origin  string
-	account *accounts.Account
+	account func() *accounts.Account // as it is configured now
 	submit  Submit
 	done    Done
 	log     zerolog.Logger
@@ -36,10 +40,7 @@ type host struct {
 	resume   time.Time
 }
 
-func newHost(ctx *supervision.Context, origin string, account *accounts.Account, submit Submit, done Done) *host {
-	if account == nil { // it has left the configuration, and its private addresses with it
-		account = new(accounts.Account)
-	}
+func newHost(ctx *supervision.Context, origin string, account func() *accounts.Account, submit Submit, done Done) *host {
 	return &host{
 		ctx: ctx, origin: origin, account: account, submit: submit, done: done, limit: firstWidth, jobs: make(chan *messages.Notice, 2*mostWidth),
 		log: ctx.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second}),
@@ -85,13 +86,17 @@ func (h *host) ended(result Result, now time.Time) {
 }
 
 func (h *host) call() {
-	caller := newCaller(h.origin, h.account)
+	caller := newCaller(h.origin, nobody)
 	defer caller.hangUp()
 	for {
 		select {
 		case <-h.ctx.Done():
 			return
 		case n := <-h.jobs:
+			if account := cmp.Or(h.account(), nobody); account != caller.account {
+				caller.hangUp() // its address was checked against the old callbacks.allow
+				caller.account = account
+			}
 			result := Acknowledged
 			err := caller.call(h.ctx, n)
 			if err == nil && n.Via == messages.ViaGetURLReply {

@@ -26,13 +26,12 @@ const (
 
 // Config is what receipt-return works with.
 type Config struct {
-	Journal      *journal.Journal
-	Node         *cluster.Node
-	Accounts     *accounts.Directory
-	AccountCount int
-	Receivers    *Receivers
-	Submit       Submit        // for replies to inbound messages
-	Expiry       time.Duration // how long a notice is tried
+	Journal   *journal.Journal
+	Node      *cluster.Node
+	Accounts  *accounts.Directory
+	Receivers *Receivers
+	Submit    Submit        // for replies to inbound messages
+	Expiry    time.Duration // how long a notice is tried
 }
 
 // New makes the actor that supervises the couriers.
@@ -106,7 +105,7 @@ func (d *dispatcher) serves(name messages.QueueName) bool {
 }
 
 func (d *dispatcher) hasRoom(q *messages.Queue) bool {
-	return q.Kind != messages.CallbackQueue || d.couriers[q.Account] < min(max(courierBudget/max(d.AccountCount, 1), leastCouriers), mostCouriers)
+	return q.Kind != messages.CallbackQueue || d.couriers[q.Account] < min(max(courierBudget/max(d.Accounts.Len(), 1), leastCouriers), mostCouriers)
 }
 
 // shiftFor returns nil when there is no room, or the queue is another node's to serve.

@@ -129,15 +129,29 @@ func (r *Ref) update(change func(*Record)) {
 
 // Group is an actor that only supervises its children.
 func Group(name string, kind Kind, children ...*Ref) *Ref {
-	return NewRef(Spec{Name: name, Kind: kind, New: func() Actor { return group(children) }})
+	return Growing(name, kind, func() []*Ref { return children })
 }
 
-type group []*Ref
+// Muster has a Growing group spawn its new children.
+type Muster struct{}
 
-func (g group) Start(ctx *Context) {
-	for _, child := range g {
-		ctx.Spawn(child)
+// Growing is a Group that can gain children.
+func Growing(name string, kind Kind, children func() []*Ref) *Ref {
+	return NewRef(Spec{Name: name, Kind: kind, New: func() Actor { return &group{children, map[*Ref]bool{}} }})
+}
+
+type group struct {
+	children func() []*Ref
+	spawned  map[*Ref]bool
+}
+
+func (g *group) Start(ctx *Context) {
+	for _, child := range g.children() {
+		if !g.spawned[child] {
+			g.spawned[child] = true
+			ctx.Spawn(child)
+		}
 	}
 }
 
-func (group) Receive(*Context, Mail) {}
+func (g *group) Receive(ctx *Context, _ Mail) { g.Start(ctx) }

@@ -64,6 +64,9 @@ func (t *Tree) changed(ref *Ref) {
 	}
 }
 
+// Retired is the state of an actor that has no more work, and is left out of a Snapshot.
+const Retired State = "retired"
+
 // Node is an actor and its descendants at one moment.
 type Node struct {
 	Path        string `json:"path"`
@@ -86,7 +89,9 @@ func (r *Ref) snapshot() Node {
 		LastFailure: record.LastFailure, Mailbox: r.Mailbox(), Holding: int(r.holding.Load()),
 	}
 	for _, child := range r.liveChildren() {
-		node.Children = append(node.Children, child.snapshot())
+		if child := child.snapshot(); child.State != Retired {
+			node.Children = append(node.Children, child)
+		}
 	}
 	slices.SortFunc(node.Children, func(a, b Node) int { return strings.Compare(a.Path, b.Path) })
 	return node

@@ -48,11 +48,11 @@ func (w *worker) offer(ctx *supervision.Context) {
 	w.lastHandoff++
 	h.ID, h.Provider, h.Worker = w.lastHandoff, w.Name, ctx.Generation
 	w.handoffs = append(w.handoffs, &h)
-	w.post()
+	w.repost()
 }
 
-// post sends, in order, every handoff that the present batcher has not had. It ignores those meant for an earlier one.
-func (w *worker) post() {
+// repost sends, in order, every handoff that the present batcher has not had. It ignores those meant for an earlier one.
+func (w *worker) repost() {
 	batcher := w.Batcher.Generation()
 	for _, h := range w.handoffs {
 		if h.Batcher != batcher {

@@ -41,6 +41,8 @@ func (w *worker) accept(ctx *supervision.Context, d *messages.Dispatch) {
 		j.Message, j.epoch = m, d.Epoch
 		w.holding[m.Attempt()] = m.Segments
 		switch {
+		case w.Provider == nil:
+			w.setBack(j, messages.Answer{Verdict: messages.Release})
 		case !ctx.Handle(m.ID, func() { j.segments = w.Provider.Split(m) }):
 			w.setBack(j, messages.Answer{Verdict: messages.Quarantine})
 		case len(j.segments) == 0:

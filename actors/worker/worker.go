@@ -18,6 +18,7 @@ import (
 type Destination struct {
 	Name     messages.ProviderName
 	Provider providers.Provider
+	Revision int     // while it stays the same, so does Provider, and a reload leaves its links up
 	TPS      float64 // parts per second over all links and nodes; 0 is no limit
 	MaxBinds int     // over all nodes; 0 is no limit
 	commitment.ProviderTerms
@@ -27,15 +28,6 @@ type Destination struct {
 type Peers struct {
 	Coordinator, Batcher *supervision.Ref
 	Pauses               *pause.Board
-}
-
-// New makes a destination's worker. The peers must be filled in before it is spawned.
-func New(d Destination, node *cluster.Node, traffic *Traffic, peers *Peers) (ref *supervision.Ref) {
-	limits := cluster.Limits{Links: d.Provider.Links(), MaxBinds: d.MaxBinds, Rated: d.TPS > 0}
-	allowance := node.Allow(d.Name, limits, func() { ref.Send(Wake{}) })
-	return supervision.NewRef(supervision.Spec{Name: string(d.Name), Kind: "worker", New: func() supervision.Actor {
-		return &worker{Destination: d, Peers: peers, node: node, allowance: allowance, traffic: traffic, holding: map[messages.AttemptID]int{}}
-	}})
 }
 
 // The states that show in the tree, beside running.
@@ -48,8 +40,9 @@ const (
 type Wake struct{}
 
 type worker struct {
-	Destination
+	*Destination
 	*Peers
+	post      *Post
 	node      *cluster.Node
 	allowance *cluster.Allowance
 	traffic   *Traffic
@@ -61,6 +54,7 @@ type worker struct {
 	pause   pause.Switch
 	state   supervision.State
 
+	binds     []*supervision.Ref
 	links     []*link
 	turn      int
 	lastToken providers.Token
@@ -72,17 +66,16 @@ type worker struct {
 	handoffs    []*handoff // offered, oldest first
 	lastHandoff messages.HandoffID
 
-	drain   *supervision.Drain
-	leaving bool // the drain has no more answers to wait for
+	drain    *supervision.Drain
+	changing bool // the drain is for another Provider, not a shutdown
+	leaving  bool // the drain has no more answers to wait for
 }
 
 func (w *worker) Start(ctx *supervision.Context) {
+	w.takeUp(ctx, w.post.wanted.Load())
 	w.alarm, w.pause, w.state = ctx.NewAlarm(Wake{}), pause.Provider(w.Name), supervision.Running
 	w.grant = messages.Grant{Provider: w.Name, Worker: ctx.Generation}
 	w.Coordinator.Send(w.grant)
-	for i := range w.Provider.Links() {
-		ctx.Spawn(newBind(bind{provider: w.Provider, index: i, allowance: w.allowance, worker: ctx}))
-	}
 }
 
 func (w *worker) Receive(ctx *supervision.Context, mail supervision.Mail) {
@@ -98,7 +91,7 @@ func (w *worker) Receive(ctx *supervision.Context, mail supervision.Mail) {
 			w.handedOver(mail.ID)
 		}
 	case messages.Reoffer:
-		w.post()
+		w.repost()
 	case messages.RollCall:
 		w.Coordinator.Send(&messages.Roll{Grant: w.grant, Coordinator: mail.Coordinator, Holding: maps.Clone(w.holding)})
 	case linkUp:
@@ -107,12 +100,13 @@ func (w *worker) Receive(ctx *supervision.Context, mail supervision.Mail) {
 	case linkDown:
 		w.linkDown(mail)
 	case supervision.Drain:
-		w.drain = &mail
+		w.drain, w.changing = &mail, false
 	}
 }
 
 func (w *worker) Flush(ctx *supervision.Context) {
 	now := time.Now()
+	w.follow(ctx, now)
 	w.pacer.tps = w.TPS * w.allowance.Share()
 	w.regrant(ctx, now)
 	if w.grant.Credit == 0 {
@@ -149,7 +143,7 @@ func (w *worker) windows() (sum int) {
 // regrant offers twice the windows: one full on the wire, and one being committed.
 func (w *worker) regrant(ctx *supervision.Context, now time.Time) {
 	g := w.grant
-	g.Credit, g.Probe = 2*w.windows(), w.breaker.held()
+	g.Credit, g.Probe, g.Retired = 2*w.windows(), w.breaker.held(), w.post.wanted.Load().Provider == nil
 	paused := w.Pauses.Paused(w.pause, false)
 	defer w.show(ctx, paused) // once the coordinator has been told
 	switch {
@@ -176,9 +170,12 @@ func (w *worker) regrant(ctx *supervision.Context, now time.Time) {
 
 func (w *worker) show(ctx *supervision.Context, paused bool) {
 	state := supervision.Running
-	if paused {
+	switch {
+	case w.Provider == nil:
+		state = supervision.Retired
+	case paused:
 		state = pausedState
-	} else if w.breaker.held() {
+	case w.breaker.held():
 		state = heldState
 	}
 	if state != w.state {

@@ -12,6 +12,7 @@ import (
 	"github.com/baton/baton/actors/supervision"
 	"github.com/baton/baton/ingress/listener"
 	"github.com/baton/baton/ingress/schema"
+	"github.com/baton/baton/ingress/websocket"
 )
 
 const (
@@ -19,12 +20,24 @@ const (
 	maxBody        = 4 << 10
 )
 
+// Options are what the API serves beside the gateway.
+type Options struct {
+	Tokens  *listener.Tokens
+	Reload  func(actors.Operator) (needRestart []string, err error) // nil if there is nothing to reload
+	Sockets *websocket.Server
+	Version string
+	Log     zerolog.Logger
+}
+
 // New makes the actor that serves the admin API on l, which must be a listener.Socket, and is the caller's to close.
-// With an empty token it refuses everything but the health probes and any more routes.
-func New(g *actors.Gateway, l net.Listener, token string, log zerolog.Logger, more ...func(*echo.Echo)) *supervision.Ref {
-	a, e, guard := api{g, log}, listener.NewRouter(g.Problems, log), listener.Bearer(token)
+// With no token it refuses everything but the health probes and any more routes.
+func New(g *actors.Gateway, l net.Listener, o Options, more ...func(*echo.Echo)) *supervision.Ref {
+	a, e, guard := api{o, g, o.Log}, listener.NewRouter(g.Problems, o.Log), listener.Bearer(o.Tokens)
 	e.GET("/admin/actors", a.tree, guard)
 	e.POST("/admin/actors/restart", a.restart, guard)
+	e.POST("/admin/reload", a.reload, guard)
+	e.POST("/admin/messages", a.send, guard)
+	e.GET("/admin/websockets", a.websockets, guard)
 	e.GET("/admin/messages/:id", a.message, guard)
 	e.DELETE("/admin/messages/:id", a.cancelMessage, guard)
 	e.POST("/admin/backlog/cancel", a.cancelBacklog, guard)
@@ -62,6 +75,7 @@ func New(g *actors.Gateway, l net.Listener, token string, log zerolog.Logger, mo
 }
 
 type api struct {
+	Options
 	gateway *actors.Gateway
 	log     zerolog.Logger
 }
@@ -78,14 +92,10 @@ type target struct {
 }
 
 func (a api) restart(c echo.Context) error {
-	body, err := listener.ReadJSON(c, maxBody)
-	if err != nil {
+	actor, err := readBody[target](c, maxBody)
+	switch {
+	case err != nil:
 		return err
-	}
-	var actor target
-	switch refusal := schema.Decode(body, &actor); {
-	case refusal != nil:
-		return refusal
 	case actor.Path == "":
 		return schema.Invalid("path", "is required")
 	case !a.gateway.RestartFor(operator(c), actor.Path):

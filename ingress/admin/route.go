@@ -73,6 +73,23 @@ func (a api) route(c echo.Context) error {
 	return listener.WriteJSON(c, http.StatusOK, describeExplanation(e))
 }
 
+// send puts a Draft through the gate as its account's own.
+func (a api) send(c echo.Context) error {
+	r, err := a.readDraft(c)
+	if err != nil {
+		return err
+	}
+	decision, err := a.gateway.SubmitAs(c.Request().Context(), operator(c), r)
+	if err != nil {
+		return err
+	}
+	accepted, refusal := schema.Answer(r, decision)
+	if refusal != nil {
+		return refusal
+	}
+	return listener.WriteJSON(c, http.StatusAccepted, accepted)
+}
+
 func describeExplanation(e *actors.Explanation) *Explanation {
 	view := &Explanation{
 		Admitted: e.Refusal == nil, Account: e.Account, Lane: e.Lane, Priority: e.Priority, From: e.From.String(), To: e.To.String(),

@@ -3,19 +3,37 @@ package listener
 import (
 	"errors"
 	"strings"
+	"sync/atomic"
 
 	"github.com/labstack/echo/v4"
 
 	"github.com/baton/baton/actors/accounts"
 )
 
-// Bearer lets through the requests that carry admin.token, and slows guesses at it as at a password.
-func Bearer(token string) echo.MiddlewareFunc {
-	const name = "admin"
-	operator := accounts.NewDirectory([]accounts.Account{{Name: name, Password: token}})
+// Token is a secret for the admin API.
+type Token struct{ Name, Secret string }
+
+// Tokens are those in force. The zero value has none.
+type Tokens struct {
+	operator atomic.Pointer[accounts.Directory]
+}
+
+const name = "admin"
+
+// Set replaces them.
+func (t *Tokens) Set(tokens []Token) {
+	t.operator.Store(nil)
+	for _, token := range tokens {
+		t.operator.Store(accounts.NewDirectory([]accounts.Account{{Name: name, Password: token.Secret}}))
+	}
+}
+
+// Bearer lets through the requests that carry a token, and slows guesses at it as at a password.
+func Bearer(tokens *Tokens) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
-			if token == "" {
+			operator := tokens.operator.Load()
+			if operator == nil {
 				return Challenge(c, "Bearer", "the admin API is off until admin.token is set")
 			}
 			err := accounts.ErrRefused

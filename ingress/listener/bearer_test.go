@@ -15,7 +15,9 @@ import (
 
 func TestGuessesAtTheTokenAreSlowed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		handler := listener.Bearer("right")(func(echo.Context) error { return nil })
+		var tokens listener.Tokens
+		tokens.Set([]listener.Token{{Name: "admin", Secret: "right"}})
+		handler := listener.Bearer(&tokens)(func(echo.Context) error { return nil })
 		try := func(from, authorization string) int {
 			r := httptest.NewRequest(http.MethodGet, "/", nil)
 			r.RemoteAddr, r.Header["Authorization"] = from+":4000", []string{authorization}

@@ -113,6 +113,10 @@ func (s *session) check(ctx *supervision.Context, now time.Time) {
 		if age >= s.BindTimeout {
 			s.conn.Shutdown(errNoBind)
 		}
+	case s.gateway.Accounts().Revoked(s.bind.Load().Account, listener.AddrOf(s.socket.RemoteAddr())):
+		if !s.leaving.Load() {
+			ctx.Tell(leaveBy(now.Add(listener.Grace)))
+		}
 	case silence >= s.IdleTimeout:
 		s.conn.Shutdown(errSilent)
 	case silence < s.IdleTimeout/2:

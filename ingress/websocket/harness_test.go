@@ -42,6 +42,7 @@ type node struct {
 	t        *testing.T
 	server   *websocket.Server
 	address  string
+	admin    string
 	shutdown func()
 	onCommit atomic.Pointer[func()] // called before the next
 }
@@ -56,13 +57,17 @@ func startNodeOver(t *testing.T, transport listener.Transport, o websocket.Optio
 	carrier, l := stage.StartCarrier(t, simulator.Options{}), transport.Over(stage.Listen(t))
 	n := &node{t: t, address: l.Addr().String()}
 	n.Gateway = actors.New(actors.Config{
-		Store:        hookedStore{store, &n.onCommit},
-		Accounts:     []accounts.Account{{Name: "app", Password: "pw"}, {Name: "other", Password: "pw"}},
-		Routes:       []routing.Rule{{Route: messages.Route{Providers: []messages.ProviderName{"carrier"}, Strategy: messages.Failover}}},
-		Destinations: []worker.Destination{{Name: "carrier", Provider: smppclient.New(smppclient.Config{Address: carrier.Addr(), SystemID: "gw", Window: 100})}},
-	})
+		Store: hookedStore{store, &n.onCommit}, Settings: actors.Settings{
+			Accounts:     []accounts.Account{{Name: "app", Password: "pw"}, {Name: "other", Password: "pw"}},
+			Routes:       []routing.Rule{{Route: messages.Route{Providers: []messages.ProviderName{"carrier"}, Strategy: messages.Failover}}},
+			Destinations: []worker.Destination{{Name: "carrier", Provider: smppclient.New(smppclient.Config{Address: carrier.Addr(), SystemID: "gw", Window: 100})}},
+		}})
 	n.server = websocket.New(n.Gateway, o)
-	n.Start(httpapi.New(n.Gateway, l, zerolog.Nop(), n.server.Routes, admin.WebSocketRoutes(n.server, "token")), n.server.Ref)
+	private, operator := stage.Listen(t), admin.Options{Tokens: new(listener.Tokens), Sockets: n.server}
+	t.Cleanup(func() { private.Close() })
+	operator.Tokens.Set([]listener.Token{{Name: "admin", Secret: "token"}})
+	n.admin = private.Addr().String()
+	n.Start(httpapi.New(n.Gateway, l, zerolog.Nop(), n.server.Routes), admin.New(n.Gateway, private, operator), n.server.Ref)
 	n.shutdown = sync.OnceFunc(func() { n.Shutdown(0, time.Second) })
 	t.Cleanup(func() {
 		n.shutdown()
@@ -105,7 +110,11 @@ func with(h http.Header, name, value string) http.Header {
 
 func (n *node) call(method, path, body string, h http.Header, into any) (status int) {
 	n.t.Helper()
-	r, err := http.NewRequestWithContext(stage.Patient(n.t), method, "http://"+n.address+path, strings.NewReader(body))
+	address := n.address
+	if strings.HasPrefix(path, "/admin") {
+		address = n.admin
+	}
+	r, err := http.NewRequestWithContext(stage.Patient(n.t), method, "http://"+address+path, strings.NewReader(body))
 	stage.Check(n.t, err)
 	r.Header, r.Close = h, true
 	response, err := http.DefaultClient.Do(r)

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"net"
+	"net/netip"
 	"slices"
 	"sync"
 	"time"
@@ -115,17 +117,16 @@ func (s *Server) forget(c *connection) {
 	s.finishDrain()
 }
 
-// Disconnect closes an account's connections to this node, telling them not to come back, and says how many there were.
-func (s *Server) Disconnect(account messages.AccountName) (closed int) {
+// DropRevoked closes the connections that could not log in any more, telling them not to come back.
+func (s *Server) DropRevoked() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for c := range s.connections {
-		if c.account.Name == account {
+		peer, _ := netip.ParseAddrPort(c.peer)
+		if s.gateway.Accounts().Revoked(c.account, listener.AddrOf(net.TCPAddrFromAddrPort(peer))) {
 			c.ref.Send(leave{errRevoked, time.Now().Add(listener.Grace)})
-			closed++
 		}
 	}
-	return closed
 }
 
 // Status describes this node's connections.

@@ -15,6 +15,7 @@ import (
 
 	ws "github.com/coder/websocket"
 
+	"github.com/baton/baton/actors/accounts"
 	"github.com/baton/baton/ingress/dialogue"
 	"github.com/baton/baton/ingress/frames"
 	"github.com/baton/baton/ingress/listener"
@@ -134,7 +135,11 @@ func TestCloseCodes(t *testing.T) {
 		{"not JSON", func(p peer) { p.say("hello") }, 1007},
 		{"too big", func(p peer) { p.say(ping(1024)); p.await("pong"); p.say(ping(1025)) }, 1009},
 		{"too deep", func(p peer) { p.say(`{"payload":` + strings.Repeat("[", 50)) }, 1009},
-		{"revoked", func(peer) { same(t, "disconnected", n.server.Disconnect("app"), 1) }, 1008},
+		{"revoked", func(peer) {
+			n.Accounts().Update(nil)
+			n.server.DropRevoked()
+			n.Accounts().Update([]accounts.Account{{Name: "app", Password: "pw"}})
+		}, 1008},
 		{"its actor fails", func(peer) { n.Restart("/ingress/websocket/" + n.server.Status().Connections[0].Peer) }, 1012},
 	} {
 		p := n.connect("app")

@@ -3,12 +3,13 @@ package app
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -19,6 +20,8 @@ import (
 	"github.com/baton/baton/actors/observer"
 	"github.com/baton/baton/actors/retention"
 	"github.com/baton/baton/cmd/baton/config"
+	"github.com/baton/baton/ingress/listener"
+	"github.com/baton/baton/ingress/websocket"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
 	"github.com/baton/baton/providers"
@@ -38,6 +41,10 @@ type Options struct {
 	// Observers are shown what has committed. Each has an actor, at /observers/NAME.
 	Observers map[string]observer.Observer
 
+	// Load reads the configuration again, for Reload.
+	Load func() (config.Config, error)
+
+	Version string // for the admin API to show
 	Filters []gate.Filter
 	Log     zerolog.Logger
 }
@@ -54,27 +61,34 @@ type App struct {
 	options Options
 	closers []func() error // in the order of opening
 	stop    func() error
+
+	changing     sync.Mutex // one reload at a time, and none once closed
+	closed       bool
+	links        map[messages.ProviderName]links
+	revision     int
+	certificates map[config.Key]*atomic.Pointer[tls.Config]
+	tokens       listener.Tokens
+	sockets      *websocket.Server
 }
 
 // Start opens the store and the listeners, and starts the actors. After an error nothing is left open.
 func Start(c config.Config, options Options) (*App, error) {
-	if err := c.Check(slices.Collect(maps.Keys(options.Providers))...); err != nil {
+	a := &App{options: options}
+	var err error
+	if a.config, err = a.prepare(c); err != nil {
 		return nil, err
 	}
-	if options.Store != nil {
-		c.Store = config.Embedded // so that the memory store's limits and warning do not apply
-	}
-	a := &App{config: c.WithDefaults(), options: options}
 	if err := a.start(); err != nil {
 		return nil, errors.Join(err, a.close())
 	}
 	a.stop = sync.OnceValue(func() error {
+		a.changing.Lock()
+		a.closed = true
+		a.changing.Unlock()
 		a.Gateway.Shutdown(a.config.Shutdown.Delay, a.config.Shutdown.Timeout)
 		return a.close()
 	})
-	for _, warning := range a.config.Warnings() {
-		options.Log.Warn().Msg(warning)
-	}
+	a.warn(&a.config)
 	return a, nil
 }
 
@@ -90,17 +104,13 @@ func (a *App) start() error {
 			return fmt.Errorf("data_dir: %w", err)
 		}
 	}
-	destinations, err := a.destinations()
+	c := &a.config
+	settings, err := a.settings(c)
 	if err != nil {
 		return err
 	}
-	c := &a.config
 	a.Gateway = actors.New(actors.Config{
-		Node: node, Store: store, Membership: membership,
-		Accounts: accountsOf(c), Destinations: destinations, Matching: matchingOf(c.Providers),
-		Lanes: lanesOf(c.Lanes), Blocked: c.Block.Table(), Costs: costsOf(c.Providers),
-		Routes: rulesOf(c.Routes), Inbound: inboundRulesOf(c.Accounts), GatherFor: c.Parts.Wait,
-		Limits:     gate.Limits{Pending: c.Limits.Pending, PendingPerAccount: c.Limits.PendingPerAccount},
+		Node: node, Store: store, Membership: membership, Settings: settings, GatherFor: c.Parts.Wait,
 		Retention:  retention.Periods{Messages: c.Retention.Messages, Events: c.Retention.Events, Ledger: c.Retention.Ledger, Billing: c.Retention.Billing},
 		BillingKey: billing.Key(c.Retention.BillingKey),
 		KeepText:   c.Retention.KeepText, ReceiptGrace: c.Receipts.Grace, OutboxExpiry: c.Callbacks.Expiry,

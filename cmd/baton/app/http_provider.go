@@ -20,7 +20,7 @@ func (a *App) httpProvider(name messages.ProviderName, c *config.HTTPProvider) (
 func (a *App) providerRoutes(e *echo.Echo) {
 	e.Any(httpclient.Prefix+"*", func(c echo.Context) error {
 		name, _, _ := strings.Cut(strings.TrimPrefix(c.Request().URL.Path, httpclient.Prefix), "/")
-		handler, ok := a.options.Providers[messages.ProviderName(name)].(http.Handler)
+		handler, ok := a.Gateway.Provider(messages.ProviderName(name)).(http.Handler)
 		if !ok {
 			return echo.ErrNotFound
 		}

@@ -1,10 +1,12 @@
 package app
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
 	"net/netip"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/baton/baton/actors/supervision"
@@ -20,42 +22,61 @@ import (
 // listen binds the listeners that are on, and makes their actors.
 func (a *App) listen() (ingress []*supervision.Ref, _ error) {
 	c, g, log := &a.config, a.Gateway, a.options.Log
-	sockets := websocket.New(g, webSocketOptionsOf(&c.WebSocket))
+	certificates, err := certificatesOf(c)
+	if err != nil {
+		return nil, err
+	}
+	a.tokens.Set(tokensOf(&c.Admin))
+	a.sockets, a.certificates = websocket.New(g, webSocketOptionsOf(&c.WebSocket)), map[config.Key]*atomic.Pointer[tls.Config]{}
 	for _, door := range []struct {
 		key     config.Key
 		listen  config.Listen
-		tls     *config.ListenerTLS
 		proxies []netip.Prefix
 		bound   *string
 		actor   func(net.Listener) *supervision.Ref
 	}{
-		{"http.listen", c.HTTP.Listen, c.HTTP.TLS, c.HTTP.ProxyFrom, &a.HTTP, func(l net.Listener) *supervision.Ref {
-			return httpapi.New(g, l, log, kannel.Routes(g, kannelTLVsOf(c.Kannel.TLVs)...), kannel.StatusRoutes(g, c.Kannel.StatusPassword), a.providerRoutes, sockets.Routes)
+		{"http", c.HTTP.Listen, c.HTTP.ProxyFrom, &a.HTTP, func(l net.Listener) *supervision.Ref {
+			return httpapi.New(g, l, log, kannel.Routes(g, kannelTLVsOf(c.Kannel.TLVs)...), kannel.StatusRoutes(g, c.Kannel.StatusPassword), a.providerRoutes, a.sockets.Routes)
 		}},
-		{"smpp.listen", c.SMPP.Listen, c.SMPP.TLS, c.SMPP.ProxyFrom, &a.SMPP, func(l net.Listener) *supervision.Ref {
+		{"smpp", c.SMPP.Listen, c.SMPP.ProxyFrom, &a.SMPP, func(l net.Listener) *supervision.Ref {
 			return smppserver.New(g, l, smppserver.Options{
 				Window: c.SMPP.Window, BindTimeout: c.SMPP.BindTimeout, IdleTimeout: c.SMPP.IdleTimeout, ResponseTimeout: c.SMPP.ResponseTimeout,
 			})
 		}},
-		{"admin.listen", c.Admin.Listen, c.Admin.TLS, nil, &a.Admin, func(l net.Listener) *supervision.Ref {
-			return admin.New(g, l, c.Admin.Token, log, kannel.StatusRoutes(g, c.Kannel.StatusPassword), admin.WebSocketRoutes(sockets, c.Admin.Token))
+		{"admin", c.Admin.Listen, nil, &a.Admin, func(l net.Listener) *supervision.Ref {
+			options := admin.Options{Tokens: &a.tokens, Reload: a.Reload, Sockets: a.sockets, Version: a.options.Version, Log: log}
+			return admin.New(g, l, options, kannel.StatusRoutes(g, c.Kannel.StatusPassword))
 		}},
 	} {
 		if door.listen == config.Off {
 			continue
 		}
-		secure, err := door.tls.Load()
-		if err != nil {
-			return nil, fmt.Errorf("the TLS of %s: %w", door.key, err)
-		}
-		l, err := a.bind(door.key, door.listen)
+		l, err := a.bind(door.key+".listen", door.listen)
 		if err != nil {
 			return nil, err
 		}
-		l = listener.Transport{ProxyFrom: door.proxies, TLS: secure}.Over(l)
+		l = listener.Transport{ProxyFrom: door.proxies, TLS: a.renewable(door.key, certificates[door.key])}.Over(l)
 		*door.bound, ingress = l.Addr().String(), append(ingress, door.actor(l))
 	}
-	return append(ingress, sockets.Ref), nil
+	return append(ingress, a.sockets.Ref), nil
+}
+
+// renewable gives each new connection the certificates of the latest reload.
+func (a *App) renewable(key config.Key, secure *tls.Config) *tls.Config {
+	if secure == nil {
+		return nil
+	}
+	current := new(atomic.Pointer[tls.Config])
+	current.Store(secure)
+	a.certificates[key] = current
+	return &tls.Config{GetConfigForClient: func(*tls.ClientHelloInfo) (*tls.Config, error) { return current.Load(), nil }}
+}
+
+func tokensOf(c *config.Admin) (tokens []listener.Token) {
+	if c.Token != "" {
+		tokens = append(tokens, listener.Token{Name: "admin", Secret: c.Token})
+	}
+	return tokens
 }
 
 func (a *App) bind(key config.Key, listen config.Listen) (net.Listener, error) {

@@ -55,7 +55,7 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(misused)
-	root.AddCommand(newDemo(), newInit(), newCheck(), newServe(), newHealth(), newRoute())
+	root.AddCommand(newDemo(), newInit(), newCheck(), newServe(), newReload(), newHealth(), newRoute())
 	root.AddCommand(newEvents(), newCancel())
 	root.AddCommand(newErase())
 	root.AddCommand(newLedger(), newUsage())

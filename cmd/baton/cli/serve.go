@@ -5,6 +5,9 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -19,7 +22,8 @@ func newServe() *cobra.Command {
 		Long: `Run the gateway, logging to standard error.
 
 SIGTERM or SIGINT stops it gracefully, with exit status 0. A second signal ends
-it at once; whatever it had acknowledged is already in the store.`,
+it at once; whatever it had acknowledged is already in the store. SIGHUP
+reloads the configuration file.`,
 		Example: `  baton serve --config /etc/baton/baton.yaml
   baton serve --init
   baton serve --cpu-profile cpu.prof --profile-for 30s`,
@@ -39,12 +43,15 @@ it at once; whatever it had acknowledged is already in the store.`,
 		if err != nil {
 			return err
 		}
-		return serve(ctx, c, profiles, cmd.ErrOrStderr())
+		return serve(ctx, *path, c, profiles, cmd.ErrOrStderr())
 	})
 	return cmd
 }
 
-func serve(ctx context.Context, c config.Config, p profiles, stderr io.Writer) error {
+func serve(ctx context.Context, path string, c config.Config, p profiles, stderr io.Writer) error {
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+	defer signal.Stop(hangUps)
 	log := newLog(stderr, c.Log)
 	finishProfiles, err := p.start(log)
 	if err != nil {
@@ -52,13 +59,19 @@ func serve(ctx context.Context, c config.Config, p profiles, stderr io.Writer) e
 	}
 	defer finishProfiles()
 	defer steerCollector()()
-	a, err := app.Start(c, app.Options{Log: log})
+	a, err := app.Start(c, app.Options{Log: log, Version: thisBuild().Version, Load: func() (config.Config, error) { return config.Load(path) }})
 	if err != nil {
 		return err
 	}
 	log.Info().Str("version", thisBuild().Version).Str("store", c.Store.Kind()).
 		Str("http", a.HTTP).Str("smpp", a.SMPP).Str("admin", a.Admin).Msg("listening")
-	<-ctx.Done()
+	for ctx.Err() == nil {
+		select {
+		case <-hangUps:
+			_, _ = a.Reload("SIGHUP") // it logs how it went
+		case <-ctx.Done():
+		}
+	}
 	log.Info().Msg("shutting down")
 	finishProfiles() // first, while the heap still holds the gateway
 	if err := a.Shutdown(); err != nil {
