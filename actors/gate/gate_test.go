@@ -251,7 +251,7 @@ func TestReroutingGoesByTheSenderThatTheClientGave(t *testing.T) {
 	g, r := newCounter(accounts.Account{}), request("999120")
 	g.Router = routing.NewRouter(routing.Config{Rules: []routing.Rule{{Senders: []string{"Shop"}, Route: messages.Route{Providers: []messages.ProviderName{"new"}}}}})
 	r.From.Value, r.AskedFrom = "99955501", "Shop"
-	if _, got := g.Reroute(&messages.Message{Request: r}, now, false).Providers; !slices.Equal(got, []messages.ProviderName{"new"}) {
-		t.Errorf("got %q", got)
+	if _, got := g.Reroute(&messages.Message{Request: r}, now, false); !slices.Equal(got.Providers, []messages.ProviderName{"new"}) {
+		t.Errorf("got %v", got)
 	}
 }
