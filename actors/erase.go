@@ -11,6 +11,7 @@ import (
 	"github.com/baton/baton/actors/billing"
 	"github.com/baton/baton/actors/commitment"
 	"github.com/baton/baton/actors/erasure"
+	"github.com/baton/baton/actors/search"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
 )
@@ -45,7 +46,7 @@ func (g *Gateway) Erase(ctx context.Context, by Operator, number string) (Erasur
 	e := eraser{Subject: subject, g: g, store: g.config.Store}
 	_, err = g.act(ctx, by, persistence.Action{Verb: persistence.Erase}, persistence.Unit{})
 	// Live messages go first, since one that finishes meanwhile leaves its traces in all the rest.
-	for _, step := range []func(context.Context) error{e.live, e.notices, e.archive, e.streams, e.bills} {
+	for _, step := range []func(context.Context) error{e.live, e.notices, e.archive, e.postings, e.streams, e.bills} {
 		if err == nil {
 			err = step(ctx)
 		}
@@ -84,21 +85,26 @@ func (e *eraser) live(ctx context.Context) error {
 	c := canceller{g: e.g}
 	defer func() { e.Cancelled = c.Cancelled }()
 	return e.eachPage(ctx, persistence.Live, func(page []*messages.Message) error {
-		for range mostRaces {
-			changed, err := c.commit(ctx, e.withdraw(page))
-			if len(changed) == 0 || err != nil {
-				return err
-			}
-			if page, err = c.load(ctx, changed); err != nil {
-				return err
-			}
-			// Pieces that were joined meanwhile each stand for their leader.
-			slices.SortFunc(page, func(a, b *messages.Message) int { return a.ID.Compare(b.ID) })
-			page = slices.CompactFunc(page, func(a, b *messages.Message) bool { return a.ID == b.ID })
-		}
-		e.Remaining += int64(len(page))
-		return nil
+		traces := search.TracesOf(page)
+		return errors.Join(e.cancel(ctx, &c, page), e.g.index().Forget(ctx, traces))
 	})
+}
+
+func (e *eraser) cancel(ctx context.Context, c *canceller, page []*messages.Message) error {
+	for range mostRaces {
+		changed, err := c.commit(ctx, e.withdraw(page))
+		if len(changed) == 0 || err != nil {
+			return err
+		}
+		if page, err = c.load(ctx, changed); err != nil {
+			return err
+		}
+		// Pieces that were joined meanwhile each stand for their leader.
+		slices.SortFunc(page, func(a, b *messages.Message) int { return a.ID.Compare(b.ID) })
+		page = slices.CompactFunc(page, func(a, b *messages.Message) bool { return a.ID == b.ID })
+	}
+	e.Remaining += int64(len(page))
+	return nil
 }
 
 // withdraw leaves alone what a carrier may have: its receipt is matched by the number, and would bring the number back.
@@ -174,8 +180,17 @@ func (e *eraser) archive(ctx context.Context) error {
 			ids[i] = m.ID
 		}
 		e.Messages += int64(len(ids))
-		return e.store.RewriteArchived(ctx, ids, e.ScrubMessage)
+		if err := e.store.RewriteArchived(ctx, ids, e.ScrubMessage); err != nil {
+			return err
+		}
+		return e.g.index().Forget(ctx, search.TracesOf(page))
 	})
+}
+
+// postings removes what the index still has of the number, as of messages that retention has removed.
+func (e *eraser) postings(ctx context.Context) error {
+	q := search.NewQuery(e.Digits, nil)
+	return e.g.index().Forget(ctx, q.Traces())
 }
 
 func (e *eraser) streams(ctx context.Context) error {

@@ -9,6 +9,7 @@ import (
 )
 
 // RowKey orders the rows that the gateway keeps for itself, by its bytes. It begins with a table's name and a slash.
+// A store may keep a filter of such a table's keys for Reader.Values. A table that is too large for that has no slash in its keys.
 type RowKey string
 
 // Row is a keyed value. Put with an empty value, it removes the key.

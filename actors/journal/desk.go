@@ -6,6 +6,7 @@ import (
 
 	"github.com/baton/baton/actors/billing"
 	"github.com/baton/baton/actors/cluster"
+	"github.com/baton/baton/actors/search"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
 )
@@ -21,6 +22,7 @@ type desk struct {
 	tip     persistence.Block
 	key     billing.Key    // as configured, or else the store's from the first lease on
 	clerk   *billing.Clerk // set with the lease
+	poster  search.Poster
 
 	waiting []job   // in order of arrival
 	reads   []*Read // every write before them has committed, or is in the open commit
@@ -50,6 +52,7 @@ type commit struct {
 	origins []origin    // for each unit of the batch, but the last, which is the chain's head
 	ending  []*progress // the writes whose last unit is in it, or was left out of it
 	crashed bool        // the store panicked on it
+	took    time.Duration
 }
 
 type origin struct {
@@ -65,7 +68,7 @@ func (d *desk) gather(now messages.Instant) {
 	}
 	size := min(room, d.held())
 	c := &commit{batch: persistence.Batch{Lease: d.lease, Units: make([]persistence.Unit, 0, size+1)}, origins: make([]origin, 0, size)}
-	s := sheet{now: now, clerk: d.clerk, touched: newTouched(size), entries: d.tip.AppendLink(make([]byte, 0, 64+24*size))}
+	s := sheet{now: now, clerk: d.clerk, poster: &d.poster, touched: newTouched(size), entries: d.tip.AppendLink(make([]byte, 0, 64+24*size))}
 	done := 0
 	for _, job := range d.waiting {
 		if w := job.write; w == nil {
@@ -83,7 +86,7 @@ func (d *desk) gather(now messages.Instant) {
 	}
 	d.waiting = slices.Delete(d.waiting, 0, done)
 	if len(c.origins)+len(c.ending) > 0 {
-		seal(&c.batch, d.tip, now, s.entries)
+		seal(&c.batch, d.tip, now, s.entries, d.poster.Rows(now)...)
 		d.open = c
 	}
 }
@@ -92,6 +95,7 @@ func (d *desk) gather(now messages.Instant) {
 type sheet struct {
 	now            messages.Instant
 	clerk          *billing.Clerk
+	poster         *search.Poster
 	touched        touched
 	entries, bills []byte
 }
@@ -107,12 +111,14 @@ func (c *commit) add(w *progress, s *sheet) {
 	s.entries, s.bills = persistence.AppendEntries(s.entries, index, w.Author, unit), s.clerk.Append(s.bills, unit, s.now)
 	c.batch.Units, c.origins = append(c.batch.Units, *unit), append(c.origins, origin{w, w.next})
 	c.batch.Units[index].Bills = s.bills[billed:]
+	s.poster.Post(unit, s.now)
 }
 
-// seal gives a batch its block, and a last unit that moves the chain's head there. The entries begin with tip's link.
-func seal(batch *persistence.Batch, tip persistence.Block, now messages.Instant, entries []byte) {
+// seal gives a batch its block, and a last unit that writes some rows and then moves the chain's head there.
+// The entries begin with tip's link.
+func seal(batch *persistence.Batch, tip persistence.Block, now messages.Instant, entries []byte, rows ...persistence.Row) {
 	batch.Block = tip.Next(now, entries)
-	batch.Units = append(batch.Units, persistence.Unit{Puts: []persistence.Row{batch.Block.Head().Row(batch.Lease.Node)}})
+	batch.Units = append(batch.Units, persistence.Unit{Puts: append(rows, batch.Block.Head().Row(batch.Lease.Node))})
 }
 
 // resume carries an open commit over to a new lease. Its preconditions keep it from undoing what others did meanwhile.
@@ -121,8 +127,10 @@ func (d *desk) resume(o *opening) {
 	if c := d.open; c != nil {
 		if c.batch.Lease = o.lease; c.batch.Block.Hash != o.tip.Hash {
 			_, entries, _ := c.batch.Block.Open() // gather wrote it
-			c.batch.Units = c.batch.Units[:len(c.batch.Units)-1]
-			seal(&c.batch, o.tip, c.batch.Block.At, append(o.tip.AppendLink(nil), entries...))
+			last := len(c.batch.Units) - 1
+			rows := c.batch.Units[last].Puts
+			c.batch.Units = c.batch.Units[:last]
+			seal(&c.batch, o.tip, c.batch.Block.At, append(o.tip.AppendLink(nil), entries...), rows[:len(rows)-1]...)
 		}
 	}
 }
