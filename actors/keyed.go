@@ -16,6 +16,7 @@ func KeyFor(r *messages.Request, idempotencyKey string) messages.IdempotencyKey 
 
 // Recall replaces each refusal in an admission with keys by the decision that its key already has, if it has one.
 func (g *Gateway) Recall(ctx context.Context, a *messages.Admission, decisions []messages.Decision) {
+	defer g.counters.Decided(a.Requests, decisions)
 	var refused []int
 	var keys []persistence.ClaimKey
 	for i, d := range decisions {

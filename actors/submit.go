@@ -30,6 +30,16 @@ var (
 
 // Admit passes requests to the coordinator. Their Answer is called once, perhaps before Admit returns.
 func (g *Gateway) Admit(a *messages.Admission) {
+	if answer, requests := a.Answer, a.Requests; len(a.Keys) == 0 { // with keys, a refusal stands only after Recall
+		a.Answer = func(decisions []messages.Decision) {
+			g.counters.Decided(requests, decisions)
+			answer(decisions)
+		}
+	}
+	g.admit(a)
+}
+
+func (g *Gateway) admit(a *messages.Admission) {
 	switch to := g.subscribers.Coordinator; {
 	case g.closed.Load():
 		a.Answer(messages.RefuseAll(len(a.Requests), coordinator.ErrClosed))
@@ -42,14 +52,16 @@ func (g *Gateway) Admit(a *messages.Admission) {
 
 // SubmitTogether admits all the requests or none, and waits for the decision.
 func (g *Gateway) SubmitTogether(requests []*messages.Request) ([]messages.Decision, error) {
-	return g.await(&messages.Admission{Requests: requests, Together: len(requests) > 1})
+	decisions, err := g.await(&messages.Admission{Requests: requests, Together: len(requests) > 1})
+	g.counters.Decided(requests, decisions)
+	return decisions, err
 }
 
 // await does not heed a client that has gone: its message is admitted all the same, and the wait is short.
 func (g *Gateway) await(a *messages.Admission) ([]messages.Decision, error) {
 	answer := make(chan []messages.Decision, 1)
 	a.Answer = func(d []messages.Decision) { answer <- d }
-	g.Admit(a)
+	g.admit(a)
 	timeout := time.NewTimer(answerWithin)
 	defer timeout.Stop()
 	select {
@@ -95,6 +107,7 @@ func (g *Gateway) Submit(ctx context.Context, requests []*messages.Request, idem
 			return nil, err
 		}
 	}
+	g.counters.Decided(requests, s.decisions)
 	return s.decisions, nil
 }
 

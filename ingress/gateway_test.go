@@ -84,7 +84,7 @@ func start(t *testing.T, changes ...func(*settings)) *gateway {
 
 	tokens := new(listener.Tokens)
 	if s.token != "" {
-		tokens.Set([]listener.Token{{Name: "admin", Secret: s.token}})
+		tokens.Set([]listener.Token{{Name: "admin", Secret: s.token, Scope: listener.FullScope}})
 	}
 	public, private, binds := listen(t), listen(t), listen(t)
 	g.Gateway, g.http, g.admin, g.smpp = actors.New(s.Config), public.Addr().String(), private.Addr().String(), binds.Addr().String()

@@ -176,8 +176,9 @@ func (a *actor) commit(ctx *supervision.Context) {
 	ctx.Hold(len(c.origins))
 	a.step(ctx, func(ctx context.Context) (func(), error) {
 		c.crashed = true // unless Commit returns
+		began := time.Now()
 		outcome, err := a.store.Commit(ctx, &c.batch)
-		c.crashed = false
+		c.crashed, c.took = false, time.Since(began)
 		return func() { a.committed(outcome) }, err
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/baton/baton/actors/cluster"
 	"github.com/baton/baton/actors/pause"
 	"github.com/baton/baton/actors/supervision"
+	"github.com/baton/baton/actors/telemetry"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
 )
@@ -70,6 +71,7 @@ type Survey struct {
 type Subscribers struct {
 	Pauses                                         *pause.Board
 	Coordinator, Batcher, ReceiptReturn, Readiness *supervision.Ref
+	Counters                                       *telemetry.Counters
 
 	// Publish is given each commit's events, with their cursors. It must not block.
 	Publish func([]*messages.Event)

@@ -88,6 +88,7 @@ func (a *actor) survey(ctx *supervision.Context) {
 			if ctx.Err() == nil {
 				a.surveying, a.full = false, full
 				a.to.Pauses.Set(pauses)
+				a.to.Counters.Surveyed(depths, time.Now())
 				a.surveyed(ctx, &Survey{View: a.history.Next(a.lease, members, time.Now()), Depths: depths})
 			}
 		},

@@ -3,6 +3,7 @@ package journal
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
@@ -14,6 +15,7 @@ func (a *actor) committed(outcome persistence.Outcome) {
 	a.tip, a.singly = c.batch.Block, max(0, a.singly-1)
 	a.tip.Dropped = outcome.Dropped
 	c.drop(outcome.Dropped)
+	a.to.Counters.Committed(&c.batch, outcome.Dropped, c.took, time.Now())
 
 	moved, gathered, posted := transfers(&c.batch, outcome)
 	if len(moved.Queued)+moved.Advanced > 0 {

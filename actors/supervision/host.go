@@ -153,7 +153,7 @@ func (h *host) escalate() {
 	}
 	h.end()
 	h.ref.update(func(r *Record) { r.fail(why, time.Now()) })
-	h.tree.changed(h.ref)
+	h.tree.failed(h.ref)
 	panic(why)
 }
 
@@ -214,7 +214,7 @@ func (h *host) childStopped(pid *actor.PID) {
 		child.retire()
 	case h.life != nil && !child.isRetired():
 		child.update(func(r *Record) { r.terminate(time.Now()) })
-		h.tree.changed(child)
+		h.tree.failed(child)
 		h.life.Fail(errors.New(child.Path() + " terminated"))
 	}
 }

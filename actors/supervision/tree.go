@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
@@ -24,11 +25,14 @@ type Tree struct {
 	guardian *actor.PID
 	stopped  chan struct{}
 	suspects suspects
+
+	mu       sync.Mutex
+	failures map[Kind]int64
 }
 
 // Start spawns root, whose path is "/" if its name is empty.
 func Start(root, watcher *Ref, log zerolog.Logger) *Tree {
-	t := &Tree{log: log, root: root, watcher: watcher, stopped: make(chan struct{})}
+	t := &Tree{log: log, root: root, watcher: watcher, stopped: make(chan struct{}), failures: map[Kind]int64{}}
 	// protoactor would log dead letters with their contents, and failures without their stacks.
 	// Each dead letter leaves a goroutine behind for the throttle interval.
 	t.system = actor.NewActorSystem(actor.WithDeadLetterThrottleCount(0), actor.WithDeadLetterThrottleInterval(time.Millisecond), actor.WithLoggerFactory(
@@ -77,19 +81,70 @@ type Node struct {
 	Mailbox     int    `json:"mailbox"`
 	Holding     int    `json:"holding"`
 	Children    []Node `json:"children"`
+
+	MoreChildren int `json:"more_children,omitzero"` // that Prune left out
+}
+
+// Prune leaves each actor at most so many children. Those that are unwell, or have a descendant that is, come first.
+func (n *Node) Prune(most int) { n.prune(most) }
+
+// The degrees of concern for an actor.
+const (
+	well = iota
+	hasFailed
+	notRunning
+)
+
+// prune returns the worst concern among the actor and all its descendants.
+func (n *Node) prune(most int) (worst int) {
+	if n.State != Running {
+		worst = notRunning
+	} else if n.Restarts > 0 {
+		worst = hasFailed
+	}
+	var byConcern [notRunning + 1][]Node
+	for _, child := range n.Children {
+		concern := child.prune(most)
+		if worst = max(worst, concern); len(byConcern[concern]) < most {
+			byConcern[concern] = append(byConcern[concern], child)
+		}
+	}
+	n.MoreChildren = max(0, len(n.Children)-most)
+	n.Children = slices.Concat(byConcern[notRunning], byConcern[hasFailed], byConcern[well])[:min(len(n.Children), most)]
+	return worst
+}
+
+// NoteFailure publishes why a live actor's work last failed, though it did not. Any of its goroutines may call it.
+func (c *Context) NoteFailure(err error) {
+	c.host.ref.update(func(r *Record) { r.LastFailure = err.Error() })
+}
+
+func (t *Tree) failed(ref *Ref) {
+	t.mu.Lock()
+	t.failures[ref.spec.Kind]++
+	t.mu.Unlock()
+	t.changed(ref)
+}
+
+// Failures counts those of every actor that there has been, by kind.
+func (t *Tree) Failures() map[Kind]int64 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return maps.Clone(t.failures)
 }
 
 // Snapshot describes the live tree without sending mail, so it works on a stuck one.
-func (t *Tree) Snapshot() Node { return t.root.snapshot() }
+func (t *Tree) Snapshot() Node { return t.root.Snapshot() }
 
-func (r *Ref) snapshot() Node {
+// Snapshot describes one branch of the tree.
+func (r *Ref) Snapshot() Node {
 	record := r.Record()
 	node := Node{
 		Path: r.Path(), Kind: r.spec.Kind, State: record.State, Restarts: record.Restarts,
 		LastFailure: record.LastFailure, Mailbox: r.Mailbox(), Holding: int(r.holding.Load()),
 	}
 	for _, child := range r.liveChildren() {
-		if child := child.snapshot(); child.State != Retired {
+		if child := child.Snapshot(); child.State != Retired {
 			node.Children = append(node.Children, child)
 		}
 	}

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strconv"
@@ -16,10 +17,15 @@ const (
 	mostReconnect    = 10 * time.Second
 	mostAfterRefusal = time.Minute // carriers lock an account that keeps trying a wrong password
 	steadyAfter      = time.Second // a link that lasted this long starts its back-off afresh
-
-	connecting supervision.State = "connecting"
-	standby    supervision.State = "standby" // other nodes have the slots, or this one has no lease
 )
+
+// The states of a bind that has no link.
+const (
+	Connecting supervision.State = "connecting"
+	Standby    supervision.State = "standby" // other nodes have the slots, or this one has no lease
+)
+
+var errLinkEnded = errors.New("the link ended")
 
 // link is one open connection, with the worker's account of it.
 type link struct {
@@ -68,10 +74,10 @@ func newBind(b bind) *supervision.Ref {
 }
 
 func (b *bind) Start(ctx *supervision.Context) {
-	ctx.SetState(standby)
+	ctx.SetState(Standby)
 	ctx.Go(func() {
 		for b.useSlot(ctx) {
-			ctx.SetState(standby)
+			ctx.SetState(Standby)
 		}
 	})
 }
@@ -84,12 +90,13 @@ func (b *bind) useSlot(ctx *supervision.Context) bool {
 	}
 	defer release()
 	for ; allowed.Err() == nil; b.failures++ {
-		ctx.SetState(connecting)
+		ctx.SetState(Connecting)
 		lasted, err := b.serve(allowed, ctx)
 		if lasted >= steadyAfter {
 			b.failures = 0
 		}
 		if allowed.Err() == nil {
+			ctx.NoteFailure(cmp.Or(err, errLinkEnded))
 			wait := reconnectAfter(b.failures, err)
 			ctx.Log.Warn().Err(err).Stringer("retry_in", wait).Msg("no link to the carrier")
 			supervision.Sleep(allowed, wait)
@@ -115,7 +122,7 @@ func (b *bind) serve(allowed context.Context, ctx *supervision.Context) (lasted 
 	ctx.SetState(supervision.Running)
 	b.worker.Tell(linkUp{l})
 	defer func() {
-		ctx.SetState(connecting)
+		ctx.SetState(Connecting)
 		b.worker.Tell(linkDown{l, allowed.Err() != nil})
 	}()
 	err = l.Serve(allowed, func(r providers.Report) { b.worker.Tell(&reported{l, r}) })

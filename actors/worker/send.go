@@ -165,6 +165,7 @@ func (w *worker) abandon(l *link, ours bool) {
 		w.land(f)
 		w.setBack(f.job, a)
 	}
+	w.traffic.abandoned(len(l.flights))
 	clear(l.flights)
 }
 

@@ -20,12 +20,18 @@ func (c Counts) Minus(o Counts) Counts {
 	return Counts{c.Sent - o.Sent, c.Failed - o.Failed, c.Inbound - o.Inbound, c.Receipts - o.Receipts}
 }
 
+var outcomeNames = [...]string{
+	providers.InDoubt: "in_doubt", providers.Accepted: "accepted", providers.Throttled: "throttled",
+	providers.Retry: "retry", providers.Delegate: "delegate", providers.Reject: "reject",
+}
+
 // Traffic counts what this node has exchanged with one provider. It is safe for concurrent use.
 type Traffic struct {
-	mu     sync.Mutex
-	online time.Time
-	counts Counts
-	marks  []mark // oldest first
+	mu      sync.Mutex
+	online  time.Time
+	counts  Counts
+	submits [len(outcomeNames)]int64
+	marks   []mark // oldest first
 }
 
 // mark is the counts just before some traffic.
@@ -41,6 +47,7 @@ func (t *Traffic) count(r providers.Report, now time.Time) {
 		t.marks = append(t.marks[max(0, n+1-mostMarks):], mark{now, t.counts})
 	}
 	for _, result := range r.Results {
+		t.submits[min(result.Outcome, providers.Reject)]++
 		switch result.Outcome {
 		case providers.Accepted:
 			t.counts.Sent++
@@ -50,6 +57,24 @@ func (t *Traffic) count(r providers.Report, now time.Time) {
 	}
 	t.counts.Inbound += int64(len(r.Inbound))
 	t.counts.Receipts += int64(len(r.Receipts))
+}
+
+// abandoned counts the submits that a link left unanswered.
+func (t *Traffic) abandoned(n int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.submits[providers.InDoubt] += int64(n)
+}
+
+// Submits counts parts by the name of their outcome, from the start of the process.
+func (t *Traffic) Submits() map[string]int64 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	byName := make(map[string]int64, len(outcomeNames))
+	for outcome, name := range outcomeNames {
+		byName[name] = t.submits[outcome]
+	}
+	return byName
 }
 
 func (t *Traffic) setOnline(online bool) {

@@ -4,6 +4,7 @@ package admin
 import (
 	"net"
 	"net/http"
+	"strconv"
 
 	"github.com/labstack/echo/v4"
 	"github.com/rs/zerolog"
@@ -32,7 +33,10 @@ type Options struct {
 // New makes the actor that serves the admin API on l, which must be a listener.Socket, and is the caller's to close.
 // With no token it refuses everything but the health probes and any more routes.
 func New(g *actors.Gateway, l net.Listener, o Options, more ...func(*echo.Echo)) *supervision.Ref {
-	a, e, guard := api{o, g, o.Log}, listener.NewRouter(g.Problems, o.Log), listener.Bearer(o.Tokens)
+	a, e, guard := api{o, g, o.Log}, listener.NewRouter(g.Problems, o.Log), listener.Bearer(o.Tokens, scopeFor)
+	e.GET("/admin/whoami", whoami, guard)
+	e.GET("/admin/stats", a.stats, guard)
+	e.GET("/admin/providers", a.providers, guard)
 	e.GET("/admin/actors", a.tree, guard)
 	e.POST("/admin/actors/restart", a.restart, guard)
 	e.POST("/admin/reload", a.reload, guard)
@@ -41,8 +45,12 @@ func New(g *actors.Gateway, l net.Listener, o Options, more ...func(*echo.Echo))
 	e.GET("/admin/messages/:id", a.message, guard)
 	e.DELETE("/admin/messages/:id", a.cancelMessage, guard)
 	e.POST("/admin/backlog/cancel", a.cancelBacklog, guard)
+	e.POST("/admin/search", a.search, guard)
+	e.GET("/admin/callbacks", a.callbacks, guard)
+	e.POST("/admin/callbacks/replay", a.replayCallbacks, guard)
 	e.GET("/admin/observers", a.observers, guard)
 	e.POST("/admin/erase", a.erase, guard)
+	e.POST("/admin/backup", a.backups(), guard)
 	e.GET("/admin/cluster", a.cluster, guard)
 	e.GET("/admin/presence", a.presence, guard)
 	e.GET("/admin/receipts/unmatched", a.unmatched, guard)
@@ -80,11 +88,16 @@ type api struct {
 	log     zerolog.Logger
 }
 
-// operator names the token that a request came with.
-func operator(echo.Context) actors.Operator { return "admin" }
-
 func (a api) tree(c echo.Context) error {
-	return listener.WriteJSON(c, http.StatusOK, new(a.gateway.Tree()))
+	root := a.gateway.Tree()
+	if c.QueryParams().Has("children") {
+		most, err := strconv.ParseUint(c.QueryParam("children"), 10, 31)
+		if err != nil {
+			return schema.Invalid("children", "must be a whole number, 0 or more")
+		}
+		root.Prune(int(most))
+	}
+	return listener.WriteJSON(c, http.StatusOK, &root)
 }
 
 type target struct {

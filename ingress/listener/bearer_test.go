@@ -16,8 +16,8 @@ import (
 func TestGuessesAtTheTokenAreSlowed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var tokens listener.Tokens
-		tokens.Set([]listener.Token{{Name: "admin", Secret: "right"}})
-		handler := listener.Bearer(&tokens)(func(echo.Context) error { return nil })
+		tokens.Set([]listener.Token{{Name: "admin", Secret: "right", Scope: listener.FullScope}, {Name: "second", Secret: "also", Scope: listener.ReadScope}})
+		handler := listener.Bearer(&tokens, func(echo.Context) listener.Scope { return listener.ReadScope })(func(echo.Context) error { return nil })
 		try := func(from, authorization string) int {
 			r := httptest.NewRequest(http.MethodGet, "/", nil)
 			r.RemoteAddr, r.Header["Authorization"] = from+":4000", []string{authorization}
@@ -41,6 +41,7 @@ func TestGuessesAtTheTokenAreSlowed(t *testing.T) {
 		}
 		synctest.Wait()
 		want(http.StatusTooManyRequests, "198.51.100.1", "Bearer right")
+		want(http.StatusTooManyRequests, "198.51.100.1", "Bearer also")
 		want(http.StatusOK, "192.0.2.1", "bearer right")
 	})
 }

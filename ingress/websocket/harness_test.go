@@ -65,7 +65,7 @@ func startNodeOver(t *testing.T, transport listener.Transport, o websocket.Optio
 	n.server = websocket.New(n.Gateway, o)
 	private, operator := stage.Listen(t), admin.Options{Tokens: new(listener.Tokens), Sockets: n.server}
 	t.Cleanup(func() { private.Close() })
-	operator.Tokens.Set([]listener.Token{{Name: "admin", Secret: "token"}})
+	operator.Tokens.Set([]listener.Token{{Name: "admin", Secret: "token", Scope: listener.FullScope}})
 	n.admin = private.Addr().String()
 	n.Start(httpapi.New(n.Gateway, l, zerolog.Nop(), n.server.Routes), admin.New(n.Gateway, private, operator), n.server.Ref)
 	n.shutdown = sync.OnceFunc(func() { n.Shutdown(0, time.Second) })

@@ -90,8 +90,6 @@ func (k *checker) bindField(key Key, value string, most int) {
 	k.require(!strings.ContainsFunc(value, unicode.IsControl), key, "must hold no control character")
 }
 
-const shortToken = 16
-
 // Warnings describe settings that are allowed, but that an operator should know of.
 func (c Config) Warnings() []string {
 	var warnings []string
@@ -99,13 +97,7 @@ func (c Config) Warnings() []string {
 	if c.Store == Memory {
 		warn("store: memory keeps nothing on disk: acknowledged messages are lost when the gateway stops")
 	}
-	switch admin := c.WithDefaults().Admin; {
-	case admin.Listen == Off:
-	case admin.Token == "":
-		warn("admin.token is not set, so the admin listener answers health probes and nothing else")
-	case len(admin.Token) < shortToken:
-		warn("admin.token is shorter than %d characters, and may be guessed", shortToken)
-	}
+	warnings = append(warnings, c.WithDefaults().Admin.warnings()...)
 	for _, p := range c.Providers {
 		if p.Simulator != nil {
 			warn("provider %q is a SIMULATED carrier: its messages are reported delivered, and reach no phone", p.Name)

@@ -126,7 +126,7 @@ const (
 func (c Config) WithDefaults() Config {
 	c.Store, c.DataDir = cmp.Or(c.Store, Embedded), cmp.Or(c.DataDir, "data")
 	c.HTTP.Listen, c.SMPP.Listen = cmp.Or(c.HTTP.Listen, DefaultHTTP), cmp.Or(c.SMPP.Listen, DefaultSMPP)
-	if c.Admin == (Admin{}) {
+	if a := &c.Admin; a.Listen == "" && a.TLS == nil && len(a.AllTokens()) == 0 {
 		c.Admin.Listen = Off
 	}
 	c.Admin.Listen = cmp.Or(c.Admin.Listen, DefaultAdmin)

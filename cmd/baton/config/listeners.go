@@ -48,6 +48,7 @@ type SMPPServer struct {
 type Admin struct {
 	Listen Listen       `yaml:"listen"`
 	Token  string       `yaml:"token"`
+	Tokens []AdminToken `yaml:"tokens"`
 	TLS    *ListenerTLS `yaml:"tls"`
 }
 
@@ -124,8 +125,7 @@ func (k *checker) listeners(c *Config) {
 	k.listenerTLS("http.tls", c.HTTP.TLS)
 	k.listenerTLS("smpp.tls", c.SMPP.TLS)
 	k.listenerTLS("admin.tls", c.Admin.TLS)
-	unsendable := func(r rune) bool { return r <= ' ' || r > '~' }
-	k.require(!strings.ContainsFunc(c.Admin.Token, unsendable), "admin.token", "must be printable ASCII with no spaces, since it travels in a header")
+	k.adminTokens(&c.Admin)
 }
 
 func splitAddress(address string) (host string, port uint64, ok bool) {
