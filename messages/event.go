@@ -67,6 +67,7 @@ type Notice struct {
 	Place   Place
 	Created Instant
 	Tries   uint32
+	Failure string // why the last try at a callback failed
 
 	Event    Event
 	Via      Channel

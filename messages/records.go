@@ -203,4 +203,5 @@ func (n *Notice) fields(c *codec) {
 			n.Content.fields(c)
 		})
 	}
+	str(c, 16, &n.Failure)
 }

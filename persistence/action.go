@@ -10,8 +10,8 @@ type Action struct {
 	Amount   messages.Money
 	Operator string // the name of the admin token
 
-	Block uint64           // of Rewound
-	Time  messages.Instant // of Rewound and Trim
+	Block uint64           // of Rewound and Restore
+	Time  messages.Instant // of those, and Trim
 }
 
 // Verb says what an operator did. The words are stored.
@@ -31,7 +31,12 @@ const (
 	RestartActor   Verb = "restart_actor"
 	Reload         Verb = "reload"
 	SendMessage    Verb = "send_message"
+	StartTrace     Verb = "start_trace"
+	StopTrace      Verb = "stop_trace"
 	Erase          Verb = "erase"
+
+	ReplayCallbacks Verb = "replay_callbacks"
+	Restore         Verb = "restore" // from a backup that was taken at Time, when the chain ended with Block
 
 	Trim    Verb = "trim"    // retention may now remove any node's blocks from before Time
 	Rewound Verb = "rewound" // the node had committed Block, at Time, and found it gone from its chain

@@ -10,6 +10,7 @@ import (
 	"github.com/baton/baton/actors/journal"
 	"github.com/baton/baton/actors/paging"
 	"github.com/baton/baton/actors/supervision"
+	"github.com/baton/baton/actors/telemetry"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
 )
@@ -48,8 +49,9 @@ type (
 	page = paging.Page[*messages.Notice]
 
 	ended struct {
-		notice *messages.Notice
-		result Result
+		notice  *messages.Notice
+		result  Result
+		failure string
 	}
 
 	settled struct{ units []persistence.Unit }
@@ -62,6 +64,7 @@ type courier struct {
 	name   messages.QueueName
 	epoch  uint64 // it delivers only under this lease
 	outlet outlet
+	counts *telemetry.Returns
 	head   paging.Head[*messages.Notice]
 
 	// underWay holds, for each message with a notice out, its later notices, which must not overtake that one.
@@ -89,11 +92,12 @@ func newCourier(config *Config, parent *supervision.Context, name messages.Queue
 
 func (c *courier) Start(ctx *supervision.Context) {
 	c.alarm, c.settler = ctx.NewAlarm(wake{}), ctx.NewAlarm(settleDue{})
-	done := func(n *messages.Notice, r Result) { ctx.Tell(ended{n, r}) }
-	if q := c.name.Parse(); q.Kind == messages.CallbackQueue {
-		c.outlet = newHost(ctx, q.Origin, func() *accounts.Account { return c.Accounts.Find(q.Account) }, c.Submit, done)
+	q := c.name.Parse()
+	c.counts = c.Counters.Returns(telemetry.Way{Account: q.Account, Kind: q.Kind})
+	if q.Kind == messages.CallbackQueue {
+		c.outlet = newHost(ctx, q.Origin, func() *accounts.Account { return c.Accounts.Find(q.Account) }, c.Submit, func(e ended) { ctx.Tell(e) })
 	} else {
-		c.outlet = &binds{receivers: c.Receivers, account: q.Account, done: done}
+		c.outlet = &binds{receivers: c.Receivers, account: q.Account, done: func(n *messages.Notice, r Result) { ctx.Tell(ended{notice: n, result: r}) }}
 	}
 	c.head.Rewind()
 }
@@ -112,8 +116,10 @@ func (c *courier) Receive(_ *supervision.Context, mail supervision.Mail) {
 	case depth:
 		first, waiting := c.head.Peek()
 		c.head.Reconcile(int64(mail), waiting && first.Place.Due > messages.At(time.Now()) && c.name.Parse().Node != c.Node.Name)
+	case rewind:
+		c.head.Rewind()
 	case ended:
-		c.ended(mail.notice, mail.result, time.Now())
+		c.ended(mail, time.Now())
 	case settleDue:
 		c.settleDue = true
 	case settled:
@@ -155,6 +161,7 @@ func (c *courier) deliver(now time.Time) {
 		}
 		if at.Sub(n.Created) >= c.Expiry {
 			c.expired++
+			c.counts.Expired.Add(1)
 			c.units = append(c.units, persistence.Unit{
 				Settled: []*messages.Notice{c.head.Take()}, Adjustments: []persistence.Adjustment{{Counter: ExpiredCounter, By: 1}},
 			})
@@ -175,19 +182,25 @@ func (c *courier) deliver(now time.Time) {
 	}
 }
 
-func (c *courier) ended(n *messages.Notice, result Result, now time.Time) {
-	c.outlet.ended(result, now)
+func (c *courier) ended(e ended, now time.Time) {
+	n := e.notice
+	c.outlet.ended(e.result, now)
 	later := c.underWay[n.Event.Message]
 	delete(c.underWay, n.Event.Message)
-	switch result {
+	switch e.result {
 	case Acknowledged:
+		c.counts.Acknowledged.Add(1)
 		c.units = append(c.units, persistence.Unit{Settled: []*messages.Notice{n}})
 	case Refused:
+		c.counts.Failed.Add(1)
 		due := messages.At(now).Add(supervision.Backoff(firstRetry, mostRetry, int(n.Tries)))
 		for i, row := range slices.Insert(later, 0, n) {
-			again := *row
-			again.Tries, again.Place.Due = n.Tries+1, due+messages.Instant(i)
-			c.units = append(c.units, persistence.Unit{Settled: []*messages.Notice{row}, Notices: []*messages.Notice{&again}})
+			unit := move(row, due+messages.Instant(i))
+			again := unit.Notices[0]
+			if again.Tries, again.Failure = n.Tries+1, e.failure; e.failure != "" {
+				unit.Adjustments = []persistence.Adjustment{noteRetry(again.Place, c.Expiry)}
+			}
+			c.units = append(c.units, unit)
 		}
 		return
 	case Lost:

@@ -29,7 +29,7 @@ type host struct {
 	origin  string
 	account func() *accounts.Account // as it is configured now
 	submit  Submit
-	done    Done
+	done    func(ended)
 	log     zerolog.Logger
 
 	jobs     chan *messages.Notice
@@ -40,7 +40,7 @@ type host struct {
 	resume   time.Time
 }
 
-func newHost(ctx *supervision.Context, origin string, account func() *accounts.Account, submit Submit, done Done) *host {
+func newHost(ctx *supervision.Context, origin string, account func() *accounts.Account, submit Submit, done func(ended)) *host {
 	return &host{
 		ctx: ctx, origin: origin, account: account, submit: submit, done: done, limit: firstWidth, jobs: make(chan *messages.Notice, 2*mostWidth),
 		log: ctx.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second}),
@@ -97,18 +97,18 @@ func (h *host) call() {
 				caller.hangUp() // its address was checked against the old callbacks.allow
 				caller.account = account
 			}
-			result := Acknowledged
+			end := ended{notice: n, result: Acknowledged}
 			err := caller.call(h.ctx, n)
 			if err == nil && n.Via == messages.ViaGetURLReply {
 				err = h.reply(n, string(caller.response.Header.ContentType()), caller.response.Body())
 			}
 			if err != nil {
-				result = Refused
+				end.result, end.failure = Refused, explain(err)
 				if h.ctx.Err() == nil {
 					h.log.Warn().Err(err).Stringer("id", n.Event.Message).Msg("a callback failed, and will be tried again")
 				}
 			}
-			h.done(n, result)
+			h.done(end)
 		}
 	}
 }

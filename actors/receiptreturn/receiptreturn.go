@@ -11,6 +11,7 @@ import (
 	"github.com/baton/baton/actors/cluster"
 	"github.com/baton/baton/actors/journal"
 	"github.com/baton/baton/actors/supervision"
+	"github.com/baton/baton/actors/telemetry"
 	"github.com/baton/baton/messages"
 )
 
@@ -30,6 +31,7 @@ type Config struct {
 	Node      *cluster.Node
 	Accounts  *accounts.Directory
 	Receivers *Receivers
+	Counters  *telemetry.Counters
 	Submit    Submit        // for replies to inbound messages
 	Expiry    time.Duration // how long a notice is tried
 }
@@ -61,6 +63,8 @@ type dispatcher struct {
 	survey   *journal.Survey                // the latest; nil before the first
 	couriers map[messages.AccountName]int   // of callbacks
 	draining bool
+	replays  replays // as last read
+	askedAt  time.Time
 }
 
 // shift is a courier at work.
@@ -81,6 +85,8 @@ func (d *dispatcher) Receive(ctx *supervision.Context, mail supervision.Mail) {
 		mail.to.Tell(mail.mail)
 	case *journal.Survey:
 		d.surveyed(ctx, mail)
+	case replays:
+		d.heardOf(mail)
 	case left:
 		d.dismissLeaving(ctx, mail.courier)
 	case Attached:
@@ -151,6 +157,7 @@ func (d *dispatcher) surveyed(ctx *supervision.Context, survey *journal.Survey) 
 	}
 	now, renewed := time.Now(), d.survey != nil && d.survey.Self != survey.Self
 	d.survey = survey
+	d.askForReplays(ctx, now)
 	for name, s := range d.shifts {
 		if renewed || !survey.Serves(name, &s.queue) || survey.Delivers(name, &s.queue) != s.delivers {
 			d.handOver(ctx, name, now)
