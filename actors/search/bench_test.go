@@ -122,7 +122,7 @@ func BenchmarkIndexing(b *testing.B) {
 		}
 		for _, row := range poster.Rows(now) {
 			for p := range postings(row.Value).all() {
-				p[0], p[1] = p[0]+byte(i>>1), p[1]+byte(i>>9) // as if the messages were others
+				postings(p[:0]).with(p.term()+term(i)*0x9E3779B1, p.id()) // as if the messages were others
 			}
 			tail = append(tail, row.Value)
 		}

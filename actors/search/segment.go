@@ -139,12 +139,19 @@ func thin(bucket []byte) []byte {
 	if inBucket(bucket).len() <= rowPostings {
 		return bucket
 	}
-	byTerm := map[term][]messages.SourceID{}
+	var alike [256]int // by the term's last byte, which spares most terms the map
 	for p := range inBucket(bucket).all() {
-		byTerm[p.term()] = append(byTerm[p.term()], p.id())
+		alike[byte(p.term())]++
 	}
-	kept := postings(bucket[:1])
-	for t, ids := range byTerm {
+	kept, crowded := postings(bucket[:1]), map[term][]messages.SourceID{}
+	for p := range inBucket(bucket).all() {
+		if t := p.term(); alike[byte(t)] > mostPerTerm {
+			crowded[t] = append(crowded[t], p.id())
+		} else {
+			kept = append(kept, p[:]...)
+		}
+	}
+	for t, ids := range crowded {
 		ids = oldestFirst(ids)
 		for _, id := range ids[max(0, len(ids)-mostPerTerm):] {
 			kept = kept.with(t, id)

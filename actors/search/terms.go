@@ -26,7 +26,7 @@ func plain(text string) string { return messages.KeyFor("", strings.TrimSpace(te
 func termOf(text string) term {
 	h := fnv.New32a()
 	h.Write([]byte(plain(text)))
-	return term(h.Sum32())
+	return term(h.Sum32()) * 0x9E3779B1 // FNV alone leaves consecutive numbers alike in the high bits, which choose the bucket
 }
 
 // digitsOf is empty for a name.
