@@ -81,17 +81,37 @@ func (h Head) Row(node messages.NodeName) Row {
 }
 
 // ReadHead returns the zero Head if the node has none that can be read.
-func ReadHead(ctx context.Context, store Reader, node messages.NodeName) (h Head, _ error) {
+func ReadHead(ctx context.Context, store Reader, node messages.NodeName) (Head, error) {
 	values, err := store.Values(ctx, []RowKey{headKey(node)})
 	if err != nil {
-		return h, err
+		return Head{}, err
 	}
-	f := Fields{Rest: values[0]}
+	return parseHead(values[0]), nil
+}
+
+// HeadIn reads a row, if it is the node's head.
+func HeadIn(row Row, node messages.NodeName) (_ Head, is bool) {
+	if row.Key != headKey(node) {
+		return Head{}, false
+	}
+	return parseHead(row.Value), true
+}
+
+// Against returns what must be recorded before the head is written over, if the chain does not end there.
+func (h Head) Against(tip Block) []Action {
+	if h.Number == 0 || h == tip.Head() {
+		return nil
+	}
+	return []Action{{Verb: Rewound, Block: h.Number, Time: h.At}}
+}
+
+func parseHead(value []byte) (h Head) {
+	f := Fields{Rest: value}
 	f.Fill(h.Hash[:])
 	if h.Number, h.At = f.Uint(), messages.Instant(f.Int()); f.Err != nil {
-		return Head{}, nil
+		return Head{}
 	}
-	return h, nil
+	return h
 }
 
 // Heads lists the nodes that have a head. A head outlasts its node's chain.

@@ -42,7 +42,10 @@ func (v *view) counter(name persistence.CounterName) counter {
 	if !found {
 		return counter{}
 	}
-	f := v.fields(row)
+	return v.fields(row).counter()
+}
+
+func (f *fields) counter() counter {
 	return counter{int64(f.uint()), messages.Instant(f.varint())}
 }
 

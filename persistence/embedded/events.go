@@ -27,18 +27,23 @@ func (s *Store) stream(account messages.AccountName) stream {
 	return stream{gone: s.origin, last: s.origin}
 }
 
-func (s *Store) loadStreams(v *view) {
-	s.streams = map[messages.AccountName]stream{}
+func (v *view) streams() map[messages.AccountName]stream {
+	streams := map[messages.AccountName]stream{}
 	for key, value := range v.scan(streamTable.all()) {
 		gone := messages.Cursor(v.fields(value).uint())
-		s.streams[messages.AccountName(v.fields(key).text())] = stream{gone: gone, last: gone}
+		streams[messages.AccountName(v.fields(key).text())] = stream{gone: gone, last: gone}
 	}
-	for account, st := range s.streams {
+	for account, st := range streams {
 		if key, found := v.last(eventKey(nil, account, st.gone+1), eventKey(nil, account, 1<<64-1)); found {
 			st.last = messages.Cursor(v.suffix(key, 8).uint())
-			s.streams[account] = st
+			streams[account] = st
 		}
 	}
+	return streams
+}
+
+func (r *rows) setOrigin(origin messages.Cursor) {
+	r.set(originTable.key(r.key), r.value.uint(uint64(origin)))
 }
 
 func (r *rows) setStream(account messages.AccountName, gone messages.Cursor) {

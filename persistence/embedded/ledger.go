@@ -77,13 +77,16 @@ func repeat(v *view, batch *persistence.Batch) (persistence.Outcome, error) {
 }
 
 func (c *commit) stageBlock() {
-	r, b := c.rows, &c.Block
-	value := append(r.value.instant(b.At), b.Hash[:]...).varint(uint64(len(c.outcome.Dropped)))
-	for _, unit := range c.outcome.Dropped {
+	c.rows.setBlock(c.Lease.Node, &c.Block, c.outcome.Dropped)
+	c.rows.setNode(c.Lease.Node, node{c.Lease.Epoch, c.Block.Number}, c.outcome.Cursors)
+}
+
+func (r *rows) setBlock(name messages.NodeName, b *persistence.Block, dropped []int) {
+	value := append(r.value.instant(b.At), b.Hash[:]...).varint(uint64(len(dropped)))
+	for _, unit := range dropped {
 		value = value.varint(uint64(unit))
 	}
-	r.set(ledgerKey(r.key, c.Lease.Node, b.Number), append(value, b.Entries...))
-	r.setNode(c.Lease.Node, node{c.Lease.Epoch, b.Number}, c.outcome.Cursors)
+	r.set(ledgerKey(r.key, name, b.Number), append(value, b.Entries...))
 }
 
 func (f *fields) block(number uint64) persistence.Block {

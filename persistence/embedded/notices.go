@@ -39,11 +39,14 @@ func (c *commit) stageNotices(u *persistence.Unit) {
 func (s *Store) Notices(ctx context.Context, queue messages.QueueName, after messages.Position, limit int) ([]*messages.Notice, error) {
 	var notices []*messages.Notice
 	err := s.readHead(ctx, head{noticeTable, queue, after, limit}, func(v *view, at messages.Position, value []byte) {
-		f := v.fields(value)
-		cursor := messages.Cursor(f.varint())
-		n, err := messages.ReadNotice(f.rest, at.ID, messages.Place{Queue: queue, Due: at.Due}, cursor)
-		v.fail(err)
-		notices = append(notices, n)
+		notices = append(notices, v.fields(value).notice(queue, at))
 	}, func(*view) {})
 	return notices, err
+}
+
+func (f *fields) notice(queue messages.QueueName, at messages.Position) *messages.Notice {
+	cursor := messages.Cursor(f.varint())
+	n, err := messages.ReadNotice(f.rest, at.ID, messages.Place{Queue: queue, Due: at.Due}, cursor)
+	f.view.fail(err)
+	return n
 }

@@ -52,7 +52,10 @@ type Store struct {
 	sieves    map[persistence.RowKey]*sieve
 }
 
-var _ persistence.Store = (*Store)(nil)
+var (
+	_ persistence.Store  = (*Store)(nil)
+	_ persistence.Dumper = (*Store)(nil)
+)
 
 // load reads what the store keeps in memory: a row for each node, queue and account, whatever the backlog.
 func (s *Store) load() error {
@@ -65,11 +68,11 @@ func (s *Store) load() error {
 			s.origin = messages.Cursor(v.fields(value).uint())
 		} else {
 			s.origin = messages.Cursor(messages.At(time.Now()))
-			s.rows.set(originTable.key(nil), tuple(nil).uint(uint64(s.origin)))
+			s.rows.setOrigin(s.origin)
 		}
 		s.nodes = v.nodes()
 		s.loadQueues(v)
-		s.loadStreams(v)
+		s.streams = v.streams()
 		return nil, nil
 	})
 }
