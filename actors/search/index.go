@@ -22,10 +22,7 @@ type Index struct {
 // one version, on whichever nodes, only one applies. It is a random number, and the keys up to which the tail is folded.
 type version []byte
 
-const (
-	versionClaim persistence.ClaimKey = "search-index"
-	nonceSize                         = 8
-)
+const versionClaim persistence.ClaimKey = "search-index"
 
 func (x *Index) version(ctx context.Context) (version, error) {
 	values, err := x.Store.Claims(ctx, []persistence.ClaimKey{versionClaim}, messages.At(time.Now()))
@@ -36,6 +33,7 @@ func (x *Index) version(ctx context.Context) (version, error) {
 }
 
 func (v version) folded() marks {
+	const nonceSize = 8
 	folded := marks{}
 	for key := range slices.Chunk(v[min(nonceSize, len(v)):], tailKeySize) {
 		folded.pass(persistence.RowKey(key))

@@ -54,7 +54,10 @@ func (ps postings) len() int { return len(ps) / postingSize }
 
 func (ps postings) all() iter.Seq[*posting] {
 	return func(yield func(*posting) bool) {
-		for i := 0; i+postingSize <= len(ps) && yield((*posting)(ps[i:])); i += postingSize {
+		for i := 0; i+postingSize <= len(ps); i += postingSize {
+			if !yield((*posting)(ps[i:])) {
+				return
+			}
 		}
 	}
 }
