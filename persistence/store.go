@@ -72,7 +72,7 @@ type Reader interface {
 	// It returns ErrCursorGone if an event after the cursor was trimmed, or if the stream has not reached it.
 	//
 	// Cursors of an account are consecutive. They start from the time, in microseconds, at which
-	// the store was made, so that the cursors of a store that it replaces are refused.
+	// the store was made or restored, so that the cursors of a store that it replaces are refused.
 	Events(ctx context.Context, account messages.AccountName, after messages.Cursor, limit int) ([]messages.Event, error)
 
 	// StreamEnds returns, for each account, the cursor of its last event, or the one that its first will follow.
