@@ -85,7 +85,10 @@ func answerTo(method, url, body string, header ...string) (status int, id string
 	if len(header) > 0 {
 		request.Header.Set(header[0], header[1])
 	}
-	response := must(unkept.Do(request))
+	response, err := unkept.Do(request)
+	if err != nil {
+		return 0, err.Error()
+	}
 	defer response.Body.Close()
 	var answer struct {
 		ID string `json:"id"`

@@ -213,17 +213,35 @@ func TestOnlyAWholeRestoreCountsAndOnlyOne(t *testing.T) {
 	})
 }
 
-// BenchmarkMessages takes a store in which half the messages wait, and half have finished, with an event and a notice each.
-func BenchmarkMessages(b *testing.B) {
-	const count, perCommit = 1_000_000, 1000
-	old := newSource(b)
+func TestABacklogOfManyChunks(t *testing.T) {
+	onBothStores(t, func(t *testing.T, to site) {
+		const each = 10_000
+		old := newSource(t).busy(2 * each)
+		store := to.restored(t, restoration(old.backup(t)))
+		same(t, "depths", must(store.Depths(ctx)), persistence.Depths{pending: each, outbox: each})
+		queue := must(store.Queued(ctx, pending, messages.Position{}, many))
+		same(t, "queued", len(queue), each)
+		same(t, "the last of them", queue[each-1:], must(old.Queued(ctx, pending, queue[each-2].Position(), many)))
+		same(t, "events", len(must(store.Events(ctx, "app", 0, many))), each)
+	})
+}
+
+// busy adds messages, of which half wait, and half have finished, with an event and a notice each.
+func (a *author) busy(count int) *author {
+	const perCommit = 1000
 	for range count / perCommit {
-		units := []persistence.Unit{old.tell("app", perCommit/2)}
+		units := []persistence.Unit{a.tell("app", perCommit/2)}
 		for range perCommit / 2 {
-			units = append(units, admit(old.queued(), old.finished()))
+			units = append(units, admit(a.queued(), a.finished()))
 		}
-		old.commit(units...)
+		a.commit(units...)
 	}
+	return a
+}
+
+func BenchmarkMessages(b *testing.B) {
+	const count = 1_000_000
+	old := newSource(b).busy(count)
 	file := old.backup(b)
 	run := func(name string, once func(*testing.B) error) {
 		b.Run(name, func(b *testing.B) {

@@ -52,8 +52,7 @@ func newChunkWriter(to io.Writer) (*chunkWriter, error) {
 
 // write ends the file when it is given nothing.
 func (w *chunkWriter) write(plain []byte) error {
-	start := len(w.pending)
-	out := append(w.pending, 0, 0, 0, 0)
+	start, out := len(w.pending), binary.BigEndian.AppendUint32(w.pending, 0)
 	if len(plain) > 0 {
 		out = w.zstd.EncodeAll(plain, out)
 	}
