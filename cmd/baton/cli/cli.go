@@ -36,9 +36,9 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	case err == nil:
 		return 0
 	case inFile:
-		fmt.Fprintf(stderr, "%v\nbaton: the configuration has %s\n", problems, plural(len(problems), "error"))
+		fmt.Fprintf(stderr, "%v\nbaton: the configuration has %s\n", inertLines(problems.Error()), plural(len(problems), "error"))
 	case !errors.Is(err, errReported):
-		fmt.Fprintln(stderr, "baton:", err)
+		fmt.Fprintln(stderr, "baton:", inertLines(err.Error()))
 	}
 	return 1
 }
@@ -56,20 +56,26 @@ func newRoot() *cobra.Command {
 	}
 	root.SetFlagErrorFunc(misused)
 	root.AddCommand(newDemo(), newInit(), newCheck(), newServe(), newReload(), newHealth(), newRoute())
+	root.AddCommand(newSend(), newStatus(), newTree(), newPause(), newResume(), newSchema())
 	root.AddCommand(newEvents(), newCancel())
+	root.AddCommand(newFind())
 	root.AddCommand(newErase())
+	root.AddCommand(newImport())
+	root.AddCommand(newTrace())
+	root.AddCommand(newBackup(), newRestore())
 	root.AddCommand(newLedger(), newUsage())
 	root.AddCommand(newSMSC(), newBench(), newHashPassword(), newVersion())
 	tidy(root)
 	return root
 }
 
-// tidy keeps the flags in the order that they were declared, and refuses arguments where none are declared.
+// tidy keeps the flags in the order that they were declared, completes their values, and refuses arguments where none are declared.
 func tidy(parent *cobra.Command) {
 	for _, cmd := range parent.Commands() {
 		if cmd.Flags().SortFlags = false; cmd.Args == nil {
 			cmd.Args = noArguments
 		}
+		completeFlags(cmd)
 		tidy(cmd)
 	}
 }
@@ -127,7 +133,11 @@ func untilSignalled(work func(context.Context, *cobra.Command) error) func(*cobr
 }
 
 func printJSON[T any](w io.Writer, v T) error {
-	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent("  ")), v)
+	text, err := json.Marshal(v, jsontext.WithIndent("  "))
+	if err == nil {
+		_, err = fmt.Fprintln(w, inertLines(string(text)))
+	}
+	return err
 }
 
 func plural(n int, noun string) string {

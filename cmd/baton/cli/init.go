@@ -114,7 +114,7 @@ func (s starter) write(path string, out io.Writer) error {
 	} else if err != nil {
 		return err
 	}
-	if err = errors.Join(s.render(f), f.Sync(), f.Close()); err != nil {
+	if err = errors.Join(s.render(f), f.Sync(), f.Close(), writeSchemaBeside(path)); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
 	fmt.Fprintf(out, "Wrote %s. These credentials are kept there, and are not printed again.\n\n", path)

@@ -18,6 +18,7 @@ import (
 func newLedger() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "ledger", Short: "Verify and export the record of what happened",
+		Example: "  baton ledger verify\n  baton ledger export --from today",
 		// Without this, a misspelt verify would print the help and exit with 0.
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

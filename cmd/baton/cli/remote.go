@@ -27,7 +27,15 @@ import (
 type remote struct {
 	base          string
 	authorization string
+	account       string // on the HTTP listener
+	key           string // the Idempotency-Key
 	transport     *http.Transport
+}
+
+func (r *remote) withKey(key string) *remote {
+	keyed := *r
+	keyed.key = key
+	return &keyed
 }
 
 // adminFlags adds the flags that name a gateway's admin listener. The token is never a flag, since others can see those.
@@ -76,6 +84,7 @@ func accountFlags(cmd *cobra.Command) (connect func() (*remote, error)) {
 		case l.password == "":
 			return nil, fmt.Errorf("there is no password for the account %q; set $BATON_PASSWORD", l.account)
 		}
+		r.account = l.account
 		r.authorization = "Basic " + base64.StdEncoding.EncodeToString([]byte(l.account+":"+l.password))
 		return r, nil
 	}
@@ -165,6 +174,9 @@ func (r *remote) open(ctx context.Context, method, path string, body []byte) (io
 	}
 	request.Header.Set("Authorization", r.authorization)
 	request.Header.Set("Content-Type", "application/json")
+	if r.key != "" {
+		request.Header.Set("Idempotency-Key", r.key)
+	}
 	response, err := r.client().Do(request)
 	if err != nil {
 		return nil, fmt.Errorf("no answer; is the gateway running? (%w)", err)
@@ -177,7 +189,29 @@ func (r *remote) open(ctx context.Context, method, path string, body []byte) (io
 	if json.UnmarshalRead(io.LimitReader(response.Body, maxAnswer), problem) != nil || problem.Detail == "" {
 		return nil, fmt.Errorf("the answer (HTTP %d) is not a gateway's; check the address", response.StatusCode)
 	}
-	return nil, problem
+	return nil, r.advise(problem)
+}
+
+// advise adds what to do about a problem whose wording is for the API's clients.
+func (r *remote) advise(p *listener.Problem) error {
+	switch {
+	case p.Code == listener.Unauthorized && r.account != "":
+		return fmt.Errorf("the gateway refuses the account %q with this password; check --account and $BATON_PASSWORD, and that --url is the HTTP listener (%w)", r.account, p)
+	case p.Code == listener.Unauthorized:
+		return fmt.Errorf("the gateway refuses the token; check $BATON_ADMIN_TOKEN (%w)", p)
+	case p.Field == "from" && p.Detail == "from: is required":
+		return fmt.Errorf("%w; name the sender with --from", p)
+	case p.Step != "":
+		return fmt.Errorf("%w (%s); baton route explains the decision", p, p.Code)
+	}
+	return p
+}
+
+func ifNotFound(err error, advice string) error {
+	if p, ok := errors.AsType[*listener.Problem](err); ok && p.Code == listener.NotFound {
+		return fmt.Errorf("%w; %s", err, advice)
+	}
+	return err
 }
 
 // ask makes one request, and decodes the answer.

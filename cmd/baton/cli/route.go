@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/go-json-experiment/json"
@@ -88,7 +89,8 @@ charged or counted. The exit status is 1 if the message would be refused.`,
 }
 
 func printExplanation(out io.Writer, e *admin.Explanation) error {
-	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	switch r := e.Refusal; {
 	case r == nil:
 		fmt.Fprintln(w, "gate\tadmitted")
@@ -108,7 +110,9 @@ func printExplanation(out io.Writer, e *admin.Explanation) error {
 	if e.Routing != nil {
 		printRouting(w, e.Routing)
 	}
-	return w.Flush()
+	_ = w.Flush() // into memory
+	_, err := io.WriteString(out, inertLines(text.String()))
+	return err
 }
 
 func printRouting(w io.Writer, e *routing.Explanation) {
