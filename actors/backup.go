@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-
-	"github.com/baton/baton/persistence"
-	"github.com/baton/baton/persistence/backup"
 )
 
 // ErrNoBackup is the answer of a store that has backups of its own.
@@ -14,9 +11,8 @@ var ErrNoBackup = errors.New("only the embedded store is backed up this way; for
 
 // Backup writes all that is durable at one moment, while traffic goes on.
 func (g *Gateway) Backup(ctx context.Context, to io.Writer) error {
-	store, can := g.config.Store.(persistence.Dumper)
-	if !can {
+	if g.config.Backup == nil {
 		return ErrNoBackup
 	}
-	return backup.Write(ctx, to, store)
+	return g.config.Backup(ctx, to)
 }

@@ -4,6 +4,7 @@ package actors
 import (
 	"cmp"
 	"context"
+	"io"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -28,6 +29,7 @@ import (
 	"github.com/baton/baton/actors/retention"
 	"github.com/baton/baton/actors/routing"
 	"github.com/baton/baton/actors/supervision"
+	"github.com/baton/baton/actors/telemetry"
 	"github.com/baton/baton/actors/worker"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
@@ -51,7 +53,8 @@ const (
 type Config struct {
 	Node       messages.NodeName
 	Store      persistence.Store
-	Membership persistence.Membership // set when other nodes share the store
+	Membership persistence.Membership                 // set when other nodes share the store
+	Backup     func(context.Context, io.Writer) error // nil for a store that has backups of its own
 	Settings
 	Filters      []gate.Filter
 	Observers    map[string]observer.Observer // by the name of each one's actor
@@ -87,6 +90,7 @@ type Gateway struct {
 	pauses    pause.Board
 	feed      *feed.Feed
 	terms     *commitment.Terms
+	counters  *telemetry.Counters
 	began     time.Time
 	receivers receiptreturn.Receivers
 	leaving   atomic.Bool // readiness is off
@@ -115,6 +119,7 @@ func New(config Config) *Gateway {
 	c := config.withDefaults()
 	g := &Gateway{config: c, accounts: accounts.NewDirectory(nil), began: time.Now(), started: make(chan struct{})}
 	g.node = cluster.NewNode(c.Node, c.Membership, g.receivers.Accounts)
+	g.counters = telemetry.New(c.Node, g.began)
 	g.observers, g.feed = observer.NewSet(c.Observers), feed.New(c.Store)
 	g.journal = journal.New(c.Store, g.node, &g.subscribers, c.BillingKey)
 
@@ -134,9 +139,9 @@ func New(config Config) *Gateway {
 	})
 	peers.Batcher = batcher.New(&batcher.Config{Terms: g.terms, Journal: g.journal, Workers: &g.roster, Current: &g.returns, KeepUnmatched: c.Retention.Messages})
 	g.subscribers = journal.Subscribers{
-		Coordinator: peers.Coordinator, Batcher: peers.Batcher, Pauses: &g.pauses, Publish: g.feed.Publish,
+		Coordinator: peers.Coordinator, Batcher: peers.Batcher, Pauses: &g.pauses, Publish: g.feed.Publish, Counters: g.counters,
 		ReceiptReturn: receiptreturn.New(&receiptreturn.Config{
-			Journal: g.journal, Node: g.node, Accounts: g.accounts,
+			Journal: g.journal, Node: g.node, Accounts: g.accounts, Counters: g.counters,
 			Receivers: &g.receivers, Expiry: c.OutboxExpiry, Submit: g.submitOne,
 		}),
 	}
@@ -161,6 +166,7 @@ func (g *Gateway) Start(ingress ...*supervision.Ref) {
 	}
 	root := supervision.Group("", "root", append(core,
 		to.Readiness, to.ReceiptReturn, g.feed.Poller(g.node.Shared()),
+		g.index().Keeper(g.node, g.config.Retention.Messages),
 		retention.New(g.config.Store, g.config.Retention, g.recordTrim),
 		g.providers, g.rerouter,
 		supervision.Group("ingress", "supervisor", ingress...),

@@ -31,7 +31,8 @@ func (g *Gateway) newRerouter() *supervision.Ref {
 func (r *rerouter) Start(ctx *supervision.Context) {
 	ctx.Go(func() {
 		for certain := false; ctx.Err() == nil; certain = true {
-			for r.catchUp(ctx, certain) != nil && supervision.Sleep(ctx, time.Second) { // readiness says why the store fails
+			for ctx.Err() == nil && r.catchUp(ctx, certain) != nil {
+				supervision.Sleep(ctx, time.Second) // readiness says why the store fails
 			}
 			select {
 			case <-r.changed:

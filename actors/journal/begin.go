@@ -33,10 +33,10 @@ func begin(ctx context.Context, store persistence.Store, node messages.NodeName,
 // checkHead records a tail that was cut off, since the next commit writes over the head that shows it.
 func (o *opening) checkHead(ctx context.Context) error {
 	head, err := persistence.ReadHead(ctx, o.store, o.lease.Node)
-	if err != nil || head.Number == 0 || head == o.tip.Head() {
-		return err
+	if rewound := head.Against(o.tip); err == nil && len(rewound) > 0 {
+		return o.commit(ctx, persistence.Unit{Actions: rewound})
 	}
-	return o.commit(ctx, persistence.Unit{Actions: []persistence.Action{{Verb: persistence.Rewound, Block: head.Number, Time: head.At}}})
+	return err
 }
 
 func (o *opening) settleKey(ctx context.Context) (err error) {

@@ -32,11 +32,7 @@ func (a api) message(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	view := messageView{Message: schema.Describe(m), Account: m.Account, Cost: m.Cost}
-	for _, attempt := range m.Attempts {
-		view.Attempts = append(view.Attempts, describeAttempt(m, attempt))
-	}
-	return listener.WriteJSON(c, http.StatusOK, &view)
+	return listener.WriteJSON(c, http.StatusOK, describeMessage(m))
 }
 
 // describeAttempt gives the parts to the attempt that was not delegated: a provider that takes one part keeps the message.

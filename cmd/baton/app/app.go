@@ -23,6 +23,7 @@ import (
 	"github.com/baton/baton/ingress/listener"
 	"github.com/baton/baton/ingress/websocket"
 	"github.com/baton/baton/messages"
+	"github.com/baton/baton/messages/smpp"
 	"github.com/baton/baton/persistence"
 	"github.com/baton/baton/providers"
 )
@@ -61,6 +62,7 @@ type App struct {
 	options Options
 	closers []func() error // in the order of opening
 	stop    func() error
+	tracer  smpp.Tracer
 
 	changing     sync.Mutex // one reload at a time, and none once closed
 	closed       bool
@@ -110,7 +112,7 @@ func (a *App) start() error {
 		return err
 	}
 	a.Gateway = actors.New(actors.Config{
-		Node: node, Store: store, Membership: membership, Settings: settings, GatherFor: c.Parts.Wait,
+		Node: node, Store: store, Membership: membership, Backup: backupOf(store), Settings: settings, GatherFor: c.Parts.Wait,
 		Retention:  retention.Periods{Messages: c.Retention.Messages, Events: c.Retention.Events, Ledger: c.Retention.Ledger, Billing: c.Retention.Billing},
 		BillingKey: billing.Key(c.Retention.BillingKey),
 		KeepText:   c.Retention.KeepText, ReceiptGrace: c.Receipts.Grace, OutboxExpiry: c.Callbacks.Expiry,

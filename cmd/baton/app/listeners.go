@@ -12,9 +12,11 @@ import (
 	"github.com/baton/baton/actors/supervision"
 	"github.com/baton/baton/cmd/baton/config"
 	"github.com/baton/baton/ingress/admin"
+	"github.com/baton/baton/ingress/console"
 	"github.com/baton/baton/ingress/httpapi"
 	"github.com/baton/baton/ingress/kannel"
 	"github.com/baton/baton/ingress/listener"
+	"github.com/baton/baton/ingress/openapi"
 	"github.com/baton/baton/ingress/smppserver"
 	"github.com/baton/baton/ingress/websocket"
 )
@@ -36,16 +38,18 @@ func (a *App) listen() (ingress []*supervision.Ref, _ error) {
 		actor   func(net.Listener) *supervision.Ref
 	}{
 		{"http", c.HTTP.Listen, c.HTTP.ProxyFrom, &a.HTTP, func(l net.Listener) *supervision.Ref {
-			return httpapi.New(g, l, log, kannel.Routes(g, kannelTLVsOf(c.Kannel.TLVs)...), kannel.StatusRoutes(g, c.Kannel.StatusPassword), a.providerRoutes, a.sockets.Routes)
+			return httpapi.New(g, l, log, kannel.Routes(g, c.Kannel.UnifiedPrefix, kannelTLVsOf(c.Kannel.TLVs)...), kannel.StatusRoutes(g, c.Kannel.StatusPassword), a.providerRoutes, a.sockets.Routes,
+				openapi.Routes(openapi.JSON, a.options.Version))
 		}},
 		{"smpp", c.SMPP.Listen, c.SMPP.ProxyFrom, &a.SMPP, func(l net.Listener) *supervision.Ref {
 			return smppserver.New(g, l, smppserver.Options{
 				Window: c.SMPP.Window, BindTimeout: c.SMPP.BindTimeout, IdleTimeout: c.SMPP.IdleTimeout, ResponseTimeout: c.SMPP.ResponseTimeout,
+				Tracer: &a.tracer,
 			})
 		}},
 		{"admin", c.Admin.Listen, nil, &a.Admin, func(l net.Listener) *supervision.Ref {
-			options := admin.Options{Tokens: &a.tokens, Reload: a.Reload, Sockets: a.sockets, Version: a.options.Version, Log: log}
-			return admin.New(g, l, options, kannel.StatusRoutes(g, c.Kannel.StatusPassword))
+			options := admin.Options{Tokens: &a.tokens, Reload: a.Reload, Sockets: a.sockets, Tracer: &a.tracer, Version: a.options.Version, Log: log}
+			return admin.New(g, l, options, console.Routes, openapi.Routes(openapi.Admin, a.options.Version), kannel.StatusRoutes(g, c.Kannel.StatusPassword))
 		}},
 	} {
 		if door.listen == config.Off {
@@ -73,8 +77,8 @@ func (a *App) renewable(key config.Key, secure *tls.Config) *tls.Config {
 }
 
 func tokensOf(c *config.Admin) (tokens []listener.Token) {
-	if c.Token != "" {
-		tokens = append(tokens, listener.Token{Name: "admin", Secret: c.Token})
+	for _, t := range c.AllTokens() {
+		tokens = append(tokens, listener.Token{Name: t.Name, Secret: t.Token, Scope: listener.Scope(t.Scope)})
 	}
 	return tokens
 }

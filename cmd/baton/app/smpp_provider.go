@@ -33,6 +33,6 @@ func (a *App) smppProvider(name messages.ProviderName, c *config.SMPPClient) (pr
 		SourceTON: c.SourceTON, SourceNPI: valueOr(c.SourceNPI, messages.NPIISDN),
 		DestTON: c.DestTON, DestNPI: valueOr(c.DestNPI, messages.NPIISDN),
 		Charset: charset, Concat: c.Concat, Validity: c.Validity, ServiceType: c.ServiceType, TLVs: constants,
-		Policy: c.OnStatus, Log: a.options.Log.With().Str("provider", string(name)).Logger(),
+		Name: name, Tracer: &a.tracer, Policy: c.OnStatus, Log: a.options.Log.With().Str("provider", string(name)).Logger(),
 	}), nil
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"github.com/baton/baton/cmd/baton/config"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
+	"github.com/baton/baton/persistence/backup"
 	"github.com/baton/baton/persistence/embedded"
 	"github.com/baton/baton/persistence/postgres"
 )
@@ -67,4 +69,12 @@ func (a *App) claimIdentity() (messages.NodeName, error) {
 	host, _ := os.Hostname() // only to help the operator tell nodes apart
 	name := host + "-" + strings.ToLower(rand.Text()[:8])
 	return messages.NodeName(name), os.WriteFile(file, []byte(name+"\n"), 0o600)
+}
+
+func backupOf(store persistence.Store) func(context.Context, io.Writer) error {
+	dumper, can := store.(persistence.Dumper)
+	if !can {
+		return nil
+	}
+	return func(ctx context.Context, to io.Writer) error { return backup.Write(ctx, to, dumper) }
 }
