@@ -116,7 +116,7 @@ func (n *Node) prune(most int) (worst int) {
 
 // NoteFailure publishes why a live actor's work last failed, though it did not. Any of its goroutines may call it.
 func (c *Context) NoteFailure(err error) {
-	c.host.ref.update(func(r *Record) { r.LastFailure = err.Error() })
+	c.host.ref.update(func(r *Record) { r.LastFailure = strings.ToValidUTF8(err.Error(), "?") })
 }
 
 func (t *Tree) failed(ref *Ref) {

@@ -32,7 +32,7 @@ type Peers struct {
 
 // The states that show in the tree, beside running.
 const (
-	heldState   supervision.State = "held" // by the breaker
+	Held        supervision.State = "held" // by the breaker
 	pausedState supervision.State = "paused"
 )
 
@@ -176,7 +176,7 @@ func (w *worker) show(ctx *supervision.Context, paused bool) {
 	case paused:
 		state = pausedState
 	case w.breaker.held():
-		state = heldState
+		state = Held
 	}
 	if state != w.state {
 		w.state = state

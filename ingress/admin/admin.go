@@ -2,6 +2,7 @@
 package admin
 
 import (
+	"cmp"
 	"net"
 	"net/http"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 	"github.com/baton/baton/ingress/listener"
 	"github.com/baton/baton/ingress/schema"
 	"github.com/baton/baton/ingress/websocket"
+	"github.com/baton/baton/messages/smpp"
 )
 
 const (
@@ -26,6 +28,7 @@ type Options struct {
 	Tokens  *listener.Tokens
 	Reload  func(actors.Operator) (needRestart []string, err error) // nil if there is nothing to reload
 	Sockets *websocket.Server
+	Tracer  *smpp.Tracer // that the SMPP links share
 	Version string
 	Log     zerolog.Logger
 }
@@ -33,8 +36,14 @@ type Options struct {
 // New makes the actor that serves the admin API on l, which must be a listener.Socket, and is the caller's to close.
 // With no token it refuses everything but the health probes and any more routes.
 func New(g *actors.Gateway, l net.Listener, o Options, more ...func(*echo.Echo)) *supervision.Ref {
+	o.Tracer = cmp.Or(o.Tracer, new(smpp.Tracer))
 	a, e, guard := api{o, g, o.Log}, listener.NewRouter(g.Problems, o.Log), listener.Bearer(o.Tokens, scopeFor)
 	e.GET("/admin/whoami", whoami, guard)
+	e.GET("/metrics", a.metrics(), guard)
+	e.GET("/debug/pprof/*", profile, guard)
+	e.GET("/admin/trace", a.trace, guard)
+	e.POST("/admin/trace", a.startTrace, guard)
+	e.DELETE("/admin/trace", a.stopTrace, guard)
 	e.GET("/admin/stats", a.stats, guard)
 	e.GET("/admin/providers", a.providers, guard)
 	e.GET("/admin/actors", a.tree, guard)

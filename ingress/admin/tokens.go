@@ -21,7 +21,6 @@ var unusualScopes = map[endpoint]listener.Scope{
 	{http.MethodPost, "/admin/search"}:        listener.ReadScope,
 	{http.MethodPost, "/admin/ledger/verify"}: listener.ReadScope,
 
-	{http.MethodGet, "/admin/backup"}:  listener.FullScope, // it holds every waiting text
 	{http.MethodGet, "/debug/pprof/*"}: listener.FullScope, // a profile slows the gateway
 }
 

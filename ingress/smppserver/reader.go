@@ -31,6 +31,7 @@ type reader struct {
 	batch      batch
 	errands    chan errand // nil until the first
 	beforeBind int
+	unhandled  []smpp.PDU // of the latest read, from the one in hand
 }
 
 func (r *reader) run() {
@@ -57,12 +58,14 @@ func (r *reader) read() error {
 		if b := r.bind.Load(); b != nil && slices.ContainsFunc(pdus, isTraffic) {
 			b.presence.Touch()
 		}
-		for _, p := range pdus {
+		for i, p := range pdus {
+			r.unhandled = pdus[i:]
 			if err := r.handle(p, now); err != nil {
 				r.conn.Shutdown(err)
 				return err
 			}
 		}
+		r.unhandled = nil
 		r.admit()
 	}
 }
@@ -110,6 +113,7 @@ func (r *reader) login(p smpp.PDU) error {
 		r.conn.Respond(p.Header, smpp.StatusOf(err))
 		return err
 	}
+	r.conn.Identify(r.Tracer, smpp.Party{Account: messages.AccountName(login.SystemID)}, r.unhandled...) // a refused bind is worth seeing too
 	b, status := r.authorize(login)
 	if status != data.ESME_ROK {
 		r.conn.Respond(p.Header, status)

@@ -14,6 +14,7 @@ import (
 	"github.com/baton/baton/actors"
 	"github.com/baton/baton/actors/supervision"
 	"github.com/baton/baton/ingress/listener"
+	"github.com/baton/baton/messages/smpp"
 )
 
 // What a zero in Options stands for.
@@ -32,6 +33,7 @@ type Options struct {
 	BindTimeout     time.Duration // from connecting to being bound
 	IdleTimeout     time.Duration // of silence; halfway through it the client is sent an enquire_link
 	ResponseTimeout time.Duration // to answer a deliver_sm, to finish a PDU, and to take one write
+	Tracer          *smpp.Tracer  // may be nil
 }
 
 // New makes the actor that serves SMPP on l, which must be a listener.Socket, and is the caller's to close.

@@ -49,6 +49,10 @@ type Conn struct {
 	mu    sync.Mutex
 	out   *[]byte // nil when nothing waits, so that an idle link holds no buffer
 	cause error   // why the link is ending
+
+	// The reader sets these under mu.
+	tracer *Tracer
+	party  Party
 }
 
 var outBuffers = sync.Pool{New: func() any { return new([]byte) }}
@@ -124,6 +128,9 @@ func (c *Conn) Send(h Header, body []byte) {
 		return
 	}
 	*c.out = appendPDU(*c.out, h, body)
+	if c.tracer.follows(c.party) {
+		c.record(Out, PDU{h, owned(body)}) // a copy, so that the caller's buffer can stay on its stack
+	}
 }
 
 // Shutdown ends the link without waiting. What was sent before is flushed, and then Read returns cause.

@@ -39,6 +39,7 @@ func (c *Conn) Read() ([]PDU, error) {
 	for c.in.err == nil {
 		c.in.err = c.fill()
 		if pdus := c.in.takeWhole(); len(pdus) > 0 {
+			c.traceRead(pdus)
 			return pdus, nil
 		}
 	}

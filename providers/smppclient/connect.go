@@ -102,6 +102,7 @@ func (c *Config) login(ctx context.Context, role smpp.Command, address string, v
 		WriteTimeout: c.WriteTimeout,
 		PDUTimeout:   c.ResponseTimeout,
 	})
+	conn.Identify(c.Tracer, smpp.Party{Provider: c.Name})
 	login := smpp.Bind{SystemID: c.SystemID, Password: c.Password, SystemType: c.SystemType, Version: version}
 	if role != transmitter {
 		login.AddressRange = c.AddressRange

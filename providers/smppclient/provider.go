@@ -54,6 +54,9 @@ type Config struct {
 
 	Policy map[uint32]providers.Outcome // by command_status, over the default policy
 	Log    zerolog.Logger
+
+	Name   messages.ProviderName // by which the tracer knows it
+	Tracer *smpp.Tracer          // may be nil
 }
 
 // Provider opens binds to one carrier.
@@ -76,6 +79,9 @@ func New(c Config) *Provider {
 	p.version33.Store(c.Version33)
 	return p
 }
+
+// Traceable marks a provider whose links have PDUs.
+func (*Provider) Traceable() {}
 
 // Links is the number of binds.
 func (p *Provider) Links() int { return len(p.slots) }
