@@ -58,7 +58,8 @@ func newContract(t *testing.T, address, authorization string) *contract {
 func (c *contract) request(method, target, body string) (status int, mediaType string, answer []byte) {
 	request := must(http.NewRequestWithContext(stage.Patient(c.t), method, c.base+target, strings.NewReader(body)))
 	request.Header = c.header.Clone()
-	response := must((&http.Transport{DisableKeepAlives: request.Header.Get("Upgrade") == ""}).RoundTrip(request))
+	response, err := (&http.Transport{DisableKeepAlives: request.Header.Get("Upgrade") == ""}).RoundTrip(request)
+	stage.Check(c.t, err)
 	if response.StatusCode == http.StatusSwitchingProtocols {
 		c.sockets = append(c.sockets, response.Body)
 		return response.StatusCode, "", nil
