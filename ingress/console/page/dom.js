@@ -44,7 +44,7 @@ export function h(selector, attributes = {}, ...children) {
 const identity = (node) => node.nodeName + " " + (node instanceof Element ? (node.getAttribute("data-key") ?? "") : "");
 
 /**
- * Gives an element these children, and keeps the nodes that it can, so that focus, typing and selection outlive a poll.
+ * Gives an element these children, and keeps the nodes that it can, so that focus, typing, selection and open details outlive a poll.
  * A node stands for the same thing if its tag and data-key are the same.
  * @param {Element} parent @param {Child[]} children
  */
@@ -65,7 +65,7 @@ export function patch(parent, ...children) {
 /** @param {Node} old @param {Node} fresh */
 function update(old, fresh) {
   if (old instanceof Element && fresh instanceof Element) {
-    for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+    for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name) && name !== "open") old.removeAttribute(name);
     for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
     listen(old, latest.get(fresh) ?? {});
     patch(old, [...fresh.childNodes]);

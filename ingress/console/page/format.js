@@ -15,21 +15,30 @@ export const words = (name) => name.replaceAll("_", " ");
 /** @type {[string, number][]} */
 const units = [["d", 86_400_000], ["h", 3_600_000], ["min", 60_000], ["s", 1000]];
 
+/** @param {number} ms @returns {[string, number]} */
+const unitFor = (ms) => units.find(([, size]) => ms >= size) ?? ["ms", 1];
+
 /** @param {number} ms */
 export function duration(ms) {
-  const [unit, size] = units.find(([, size]) => ms >= size) ?? ["ms", 1];
+  const [unit, size] = unitFor(ms);
   return `${Number((ms / size).toFixed(ms < 10 * size ? 1 : 0))} ${unit}`;
 }
 
+/** In whole units, and at least a second. @param {number} ms */
+function roughly(ms) {
+  const [unit, size] = unitFor(Math.max(ms, 1000));
+  return `${Math.max(1, Math.floor(ms / size))} ${unit}`;
+}
+
 /** @param {string} time */
-export const since = (time) => duration(Math.max(1000, Math.round((Date.now() - Date.parse(time)) / 1000) * 1000));
+export const since = (time) => roughly(Date.now() - Date.parse(time));
 
 /** @param {string | null | undefined} time */
 export function relative(time) {
   if (!time) return nothing;
-  const seconds = Math.round((Date.parse(time) - Date.now()) / 1000);
-  if (seconds === 0) return "now";
-  return seconds > 0 ? "in " + duration(seconds * 1000) : duration(-seconds * 1000) + " ago";
+  const ahead = Date.parse(time) - Date.now();
+  if (Math.abs(ahead) < 1000) return "now";
+  return ahead > 0 ? "in " + roughly(ahead) : roughly(-ahead) + " ago";
 }
 
 const timeOfDay = /** @type {const} */ ({ hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" });

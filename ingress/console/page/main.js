@@ -38,18 +38,28 @@ const app = /** @type {HTMLElement} */ (document.getElementById("app"));
 let visit = null;
 /** @type {ReturnType<typeof setTimeout> | undefined} */
 let timer;
-let loading = Promise.resolve();
+let loading = Promise.resolve(), drawing = false;
 
 const brand = () => h("div.brand", {}, h("img", { src: "console/icon.svg", alt: "" }), "Baton");
 
 /** @param {Icon} picture @param {string} label @param {() => void} onclick */
 const tool = (picture, label, onclick) => h("button.plain", { title: label, "aria-label": label, onclick }, icon(picture));
 
+/** Removing the focused element runs its blur listener, which must not patch the page in the middle of a patch. */
 function draw() {
-  if (!visit) return;
-  const { section, address, view, loaded, failure } = visit;
+  if (!visit || drawing) return;
+  drawing = true;
+  try {
+    patch(app, shell(visit));
+  } finally {
+    drawing = false;
+  }
+}
+
+/** @param {Visit} visit */
+function shell({ section, address, view, loaded, failure }) {
   const links = sections.map((s) => h("a", { href: "#/" + s.name, "aria-current": s === section && "page" }, icon(s.name), s.title));
-  patch(app, h("div.shell", {},
+  return h("div.shell", {},
     h("button.skip", { onclick: () => focus("main") }, "Skip to content"),
     h("aside", {}, brand(), h("nav", { "aria-label": "Sections" }, links),
       h("footer", {},
@@ -57,7 +67,7 @@ function draw() {
         tool("theme", "Switch between light and dark", switchTheme), tool("leave", "Sign out", () => leave()))),
     h("main", { tabindex: -1, "data-key": address, "aria-busy": String(!loaded && !failure) },
       failure && notice("bad", failure + (loaded ? " What is shown may be out of date." : "")),
-      loaded && view.draw())));
+      loaded && view.draw()));
 }
 
 /** Loads wait for each other, so that an old answer never replaces a newer one. */
@@ -113,7 +123,7 @@ function askForToken(failure = "") {
     field("Admin token", h("input", { name: "token", type: "password", required: true, autocomplete: "off" })),
     failure && notice("bad", failure),
     h("button.primary", {}, "Sign in"),
-    h("p.faint", {}, "It is under admin in the gateway's configuration, and is kept only in this tab."))));
+    h("p.faint", {}, "Use admin.token, or one of admin.tokens, from the gateway's configuration. It is kept only in this tab."))));
   focus("input");
 }
 

@@ -9,10 +9,10 @@ import { icon } from "./icons.js";
 const mostRows = 200;
 
 const tones = {
-  good: ["running", "online", "delivered", "ready", "open", "bound", "admitted", "up"],
-  busy: ["queued", "sent", "scheduled", "starting", "sending"],
-  wary: ["paused", "connecting", "restarting", "delegated", "unknown", "expired", "stale", "dropping", "retrying"],
-  bad: ["failed", "rejected", "held", "stopped", "down", "refused", "not_ready", "gone", "failing"],
+  good: ["running", "online", "delivered", "ready", "open", "admitted"],
+  busy: ["queued", "sent", "scheduled", "starting"],
+  wary: ["paused", "connecting", "restarting", "delegated", "unknown", "expired", "stale", "dropping"],
+  bad: ["failed", "rejected", "held", "stopped", "refused", "not_ready", "gone"],
 };
 
 /** @param {string} state */

@@ -2,8 +2,8 @@
 import { confirm, pauseButton } from "../actions.js";
 import { call, get, newKey } from "../api.js";
 import { h } from "../dom.js";
-import { count, nothing, relative } from "../format.js";
-import { action, badge, card, faint, field, filter, heading, table } from "../parts.js";
+import { count, relative } from "../format.js";
+import { action, badge, card, field, filter, heading, table } from "../parts.js";
 
 /** One key serves the dialog's every try, so a lost answer cannot credit twice. @param {Page} page @param {Account} account */
 function addCredit(page, { name, balance }) {
@@ -20,10 +20,10 @@ function addCredit(page, { name, balance }) {
 /** @param {Page} page @param {Account[]} accounts @param {Map<string, Presence>} presence */
 const accountTable = (page, accounts, presence) => table(accounts, (a) => a.name, {
   "Account.name": (a) => [a.name, a.tags.map((tag) => h("span.tag", {}, tag))],
-  "SMPP and WebSocket": (a) => badge(presence.get(a.name)?.state ?? "offline"),
+  Presence: (a) => badge(presence.get(a.name)?.state ?? "offline"),
   "Connections.number": (a) => count(presence.get(a.name)?.connections ?? 0),
   "Last seen.number": (a) => relative(presence.get(a.name)?.last_seen),
-  "Credit.number": (a) => (a.prepaid ? h(Number(a.balance) > 0 ? "strong" : "strong.alarm", {}, a.balance ?? nothing) : faint("Not prepaid")),
+  "Credit.number": (a) => a.prepaid && h(Number(a.balance) > 0 ? "strong" : "strong.alarm", {}, a.balance),
   "Action.action": (a) => a.prepaid && action("Add credit", "to " + a.name, () => addCredit(page, a)),
 });
 
@@ -45,7 +45,7 @@ export function accounts(page) {
       const [{ accounts }, presence, { lanes }] = answers;
       const shown = accounts.filter((a) => [a.name, ...a.tags].some((word) => word.toLowerCase().includes(sought)));
       return [
-        heading("Accounts", "Who sends, what credit they have, and the lanes that they send on."),
+        heading("Accounts", "Who sends, their credit, and the lanes. Presence counts SMPP and WebSocket clients."),
         card("Accounts", filter("Filter by name or tag", (text) => ((sought = text), page.redraw())),
           accountTable(page, shown, new Map(presence.accounts.map((p) => [p.account, p])))),
         card("Lanes", null, laneTable(page, lanes)),

@@ -95,7 +95,7 @@ export function actors(page) {
     return [
       heading("Actors", "This node's supervision tree, live. It answers even when an actor is stuck.",
         cut && limit < mostChildren && h("button", { onclick: () => ((limit *= 4), page.refresh()) }, "List more children"),
-        filter("Filter by path, kind or state", (text) => ((sought = text), page.redraw()))),
+        filter("Filter by path or state", (text) => ((sought = text), page.redraw()))),
       h("div.card", {}, h("div.scroll", {}, h("table.tree", { role: "treegrid", "aria-label": "Actors" },
         h("thead", {}, h("tr", {}, header.map(([label, kind = ""]) => h("th." + kind, { scope: "col" }, h("span", {}, label))))),
         h("tbody", {}, rows.map(line)))),

@@ -2,8 +2,8 @@
 import { perform } from "../actions.js";
 import { call, get } from "../api.js";
 import { h } from "../dom.js";
-import { count, nothing, relative } from "../format.js";
-import { action, badge, empty, heading, mono, table } from "../parts.js";
+import { count, relative } from "../format.js";
+import { action, empty, heading, mono, table } from "../parts.js";
 
 /** @param {Page} page @returns {View} */
 export function callbacks(page) {
@@ -14,10 +14,8 @@ export function callbacks(page) {
     perform(page, () => call("POST", "callbacks/replay", { account, origin }).then(() => `Trying ${origin} again now.`));
 
   const hosts = () => table(answer.hosts, (host) => `${host.account}/${host.origin}`, {
-    "Host.name": (host) => mono(host.origin),
+    "Host.wide": (host) => [mono(host.origin), h("p.note.alarm", {}, host.last_error)],
     Account: (host) => host.account,
-    State: (host) => badge(host.tries > 0 || host.last_error ? "failing" : "sending"),
-    "Last error.wide": (host) => host.last_error || nothing,
     "Waiting.number": (host) => count(host.waiting),
     "Tries.number": (host) => count(host.tries),
     "Oldest.number": (host) => relative(host.oldest),

@@ -2,7 +2,7 @@
 import { confirm } from "../actions.js";
 import { call, get } from "../api.js";
 import { h } from "../dom.js";
-import { count, nothing, plural, relative, since } from "../format.js";
+import { count, nothing, plural, relative } from "../format.js";
 import { action, badge, button, card, facts, heading, mono, table } from "../parts.js";
 
 const queues = {
@@ -14,7 +14,7 @@ const queues = {
 const nodeTable = (nodes) => table(nodes, (n) => n.name, {
   "Node.name": (n) => [n.name, n.self && h("span.tag", {}, "this one")],
   State: (n) => badge(n.lease || n.self ? "online" : "gone"),
-  Lease: (n) => (n.lease ? `Epoch ${n.lease.epoch}, held ${since(n.lease.since)}` : nothing),
+  Lease: (n) => (n.lease ? `Epoch ${n.lease.epoch}` : nothing),
   "Bind slots.wide": (n) => Object.entries(n.providers).map(([name, p]) => `${name}: ${p.slots}${p.bound ? "" : " (not bound)"}`).join(", ") || nothing,
   "In its queues.number": (n) => count(Object.values(n.backlog).reduce((a, b) => a + b, 0)),
 });

@@ -16,19 +16,19 @@ const sum = (samples, key) => samples.reduce((total, sample) => total + sample[k
 /** @param {Sample[]} samples */
 const deliveryRate = (samples) => share(sum(samples, "delivered"), sum(samples, "failed"));
 
-/** @param {string} label @param {string} value @param {string} unit @param {string} note */
-const tile = (label, value, unit, note) =>
-  h("div.card.tile", {}, h("span", {}, label), h("strong", {}, value, h("small", {}, unit)), h("span.faint", {}, note));
+/** @param {string} label @param {string} value @param {string} unit @param {string[]} notes */
+const tile = (label, value, unit, ...notes) =>
+  h("div.card.tile", {}, h("span", {}, label), h("strong", {}, value, h("small", {}, unit)), h("p.faint", {}, notes.map((note) => h("span", {}, note))));
 
 /** @param {Stats} stats @param {Sample[]} samples */
 function tiles({ totals, backlog }, samples) {
   const recent = samples.slice(-smoothing), { pending = 0, routed = 0, deferred = 0 } = backlog;
   const timed = recent.findLast((s) => s.to_carrier_p50_ms);
   return h("div.tiles", {},
-    tile("Throughput", ifKnown(sum(recent, "accepted") / sum(recent, "seconds"), compact), "a second", `${compact(totals.accepted)} accepted, ${compact(totals.refused)} refused`),
-    tile("Backlog", count(pending + routed + deferred), "waiting", `${compact(deferred)} scheduled or to retry`),
+    tile("Throughput", ifKnown(sum(recent, "accepted") / sum(recent, "seconds"), compact), "a second", `${compact(totals.accepted)} accepted`, `${compact(totals.refused)} refused`),
+    tile("Backlog", count(pending + routed + deferred), "waiting", `${compact(deferred)} due later`),
     tile("Time to carrier", ifKnown(timed?.to_carrier_p50_ms ?? NaN, duration), "median", `99% within ${ifKnown(timed?.to_carrier_p99_ms ?? NaN, duration)}`),
-    tile("Delivered", ifKnown(share(totals.delivered, totals.failed), percent), "since start", `${compact(totals.delivered)} delivered, ${compact(totals.failed)} failed`));
+    tile("Delivered", ifKnown(share(totals.delivered, totals.failed), percent), "since start", `${compact(totals.delivered)} delivered`, `${compact(totals.failed)} failed`));
 }
 
 /** @param {Sample[]} samples @param {import("../chart.js").Axis} axis */
@@ -55,10 +55,10 @@ function charts(samples, axis) {
 const carriers = (providers) =>
   card("Providers", h("a", { href: "#/providers" }, "Binds and pauses"), table(providers, (p) => p.name, {
     "Provider.name": (p) => p.name,
-    State: (p) => badge(stateOf(p)),
+    "State.wraps": (p) => [badge(stateOf(p)), p.state !== "running" && h("p.note.alarm", {}, p.binds.find((b) => b.last_error)?.last_error)],
     "Queued.number": (p) => count(p.queued),
-    "Sent.number": (p) => count(p.sent),
-    "Failed.number": (p) => count(p.failed),
+    "Parts sent.number": (p) => count(p.sent),
+    "Parts failed.number": (p) => count(p.failed),
     "Delivered.number": (p) => gauge(share(p.delivered, p.undelivered)),
   }));
 

@@ -14,8 +14,8 @@ const providerCard = (page, p) =>
     h("header", {}, h("h2", {}, p.name), badge(stateOf(p)), p.online_since && faint("up " + since(p.online_since)),
       h("div.tools", {}, pauseButton(page, "providers", p))),
     facts({
-      Delivered: gauge(share(p.delivered, p.undelivered)), Queued: count(p.queued), Sent: count(p.sent), Failed: count(p.failed),
-      Receipts: count(p.receipts), Inbound: count(p.inbound), Limit: p.tps ? `${count(p.tps)} a second` : "None",
+      Delivered: gauge(share(p.delivered, p.undelivered)), Queued: count(p.queued), "Parts sent": count(p.sent), "Parts failed": count(p.failed),
+      Receipts: count(p.receipts), Inbound: count(p.inbound), Limit: p.tps ? `${count(p.tps)}/s` : "None",
     }),
     p.binds.length > 0 && h("ul.binds", { "aria-label": "Binds" }, p.binds.map((bind) =>
       h("li", { "data-key": bind.name }, mono(bind.name), badge(bind.state), bind.last_error && faint("Last error: " + bind.last_error)))));

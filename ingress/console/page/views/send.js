@@ -78,8 +78,8 @@ export function send(page) {
     const [{ accounts }, { lanes }] = choices, option = (/** @type {{name: string}} */ { name }) => h("option", { value: name }, name);
     return h("form.compose", { oninput: typed, onsubmit: submitted(submit), autocomplete: "off" },
       field("Account", h("select", { name: "account" }, accounts.map(option))),
-      field("Lane", h("select", { name: "lane" }, h("option", { value: "" }, "The account's"), lanes.map(option))),
-      field("From", h("input", { name: "from", placeholder: "The account's default" })),
+      field("Lane", h("select", { name: "lane" }, h("option", { value: "" }, "Automatic"), lanes.map(option))),
+      field("From", h("input", { name: "from", placeholder: "The default" })),
       field("To", h("input", { name: "to", type: "tel", required: true, placeholder: standIns.to })),
       field("Text", h("textarea", { name: "text", rows: 6, required: true, dir: "auto" })),
       field("Reference", h("input", { name: "reference", placeholder: "Optional" })),

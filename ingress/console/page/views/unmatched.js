@@ -30,7 +30,7 @@ function list(page, path, title, allWell, columns) {
 
   return {
     load: async () => (answer = await get(`${path}?limit=${pageSize}&after=${encodeURIComponent(trail.at(-1) ?? "")}`)),
-    draw: () => card(title, pager(), answer.items.length > 0 ? table(answer.items, () => "", columns) : empty("check", "None", allWell)),
+    draw: () => card(title, pager(), answer.items.length > 0 ? table(answer.items, (row) => JSON.stringify(row), columns) : empty("check", "None", allWell)),
   };
 }
 
@@ -38,11 +38,9 @@ function list(page, path, title, allWell, columns) {
 const receiptColumns = {
   "Received.name": (r) => moment(r.at),
   Provider: (r) => r.provider,
-  "Carrier id": (r) => mono(r.carrier_id || nothing),
   To: (r) => r.to || nothing,
-  Says: (r) => badge(r.state),
-  "Why unmatched": (r) => words(r.reason),
-  "Receipt.wide": (r) => faint(mono(r.raw)),
+  Why: (r) => words(r.reason),
+  "Receipt.wide": (r) => h("details", {}, h("summary", {}, mono(r.carrier_id || "No id"), " ", badge(r.state)), h("p.note.faint.mono", {}, r.raw)),
 };
 
 /** @type {Record<string, (row: Inbound) => Child>} */
