@@ -1,25 +1,31 @@
 package cli
 
 import (
+	"bytes"
 	"context"
+	_ "embed"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
 	"strings"
+	"text/template"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/mattn/go-isatty"
+	"github.com/rs/zerolog"
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/cmd/baton/app"
 	"github.com/baton/baton/cmd/baton/config"
-	"github.com/baton/baton/messages"
 )
 
 const (
@@ -27,30 +33,39 @@ const (
 	demoPoll     = 10 * time.Millisecond
 )
 
+//go:embed demo.yaml.tmpl
+var demoSource string
+
 func newDemo() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "See a gateway work, with a simulated carrier and nothing to set up",
-		Long: `Run a gateway with a simulated carrier, send a message, show its receipt, print
-lines to paste, and keep serving until Ctrl-C.
+		Short: "See a gateway and its console at work, with nothing to set up",
+		Long: `Run a gateway with three simulated carriers and steady traffic, send a message,
+show its receipt, print lines to paste, and keep serving until Ctrl-C. In a
+desktop's terminal it opens the console in a browser.
 
 Its data is in a temporary directory, which is removed at the end. Where a port is
 busy it takes a free one.`,
-		Example: "  baton demo",
+		Example: "  baton demo\n  baton demo --no-browser",
 	}
 	var want app.Addresses
 	cmd.Flags().StringVar(&want.HTTP, "http", string(config.DefaultHTTP), "the `address` of the HTTP listener")
 	cmd.Flags().StringVar(&want.SMPP, "smpp", string(config.DefaultSMPP), "the `address` of the SMPP listener")
 	cmd.Flags().StringVar(&want.Admin, "admin", string(config.DefaultAdmin), "the `address` of the admin listener")
+	noBrowser := cmd.Flags().Bool("no-browser", false, "only print the console's link")
 	cmd.RunE = untilSignalled(func(ctx context.Context, cmd *cobra.Command) error {
 		dir, err := os.MkdirTemp("", "baton-demo-")
 		if err != nil {
 			return err
 		}
 		defer os.RemoveAll(dir)
-		d := demo{credentials: newCredentials("demo"), out: cmd.OutOrStdout()}
-		c := d.config(dir, want)
-		if d.App, err = app.Start(c, app.Options{Log: newLog(cmd.ErrOrStderr(), c.Log)}); err != nil {
+		d := demo{credentials: newCredentials("demo"), path: filepath.Join(dir, "baton.yaml"), out: cmd.OutOrStdout()}
+		d.browse = !*noBrowser && onDesktop(d.out)
+		if d.scene, err = startScene(); err != nil {
+			return err
+		}
+		defer d.scene.close()
+		if err := d.start(want, cmd.ErrOrStderr()); err != nil {
 			return err
 		}
 		return errors.Join(d.run(ctx), d.Shutdown())
@@ -61,23 +76,39 @@ busy it takes a free one.`,
 type demo struct {
 	*app.App
 	credentials
-	out io.Writer
+	scene  *scene
+	path   string // of a real file, so that a reload can be tried too
+	out    io.Writer
+	browse bool
 }
 
-func (d *demo) config(dir string, want app.Addresses) config.Config {
-	const provider = "simulator"
-	return config.Config{
-		DataDir: dir,
-		HTTP:    config.HTTP{Listen: orFreePort(want.HTTP)},
-		SMPP:    config.SMPPServer{Listen: orFreePort(want.SMPP)},
-		Admin:   config.Admin{Listen: orFreePort(want.Admin), Token: d.Token},
-		Log:     config.Log{Level: "warn", Format: config.LogConsole},
-
-		Callbacks: config.Callbacks{Allow: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8"), netip.MustParsePrefix("::1/128")}},
-		Accounts:  []config.Account{{Name: messages.AccountName(d.Account), Password: d.Password, SMPPPassword: d.SMPPPassword}},
-		Providers: []config.Provider{{Name: provider, Simulator: &config.Simulator{}}},
-		Routes:    []config.Route{{Providers: []messages.ProviderName{provider}}},
+func (d *demo) start(want app.Addresses, stderr io.Writer) error {
+	if err := d.writeConfig(want); err != nil {
+		return err
 	}
+	load := func() (config.Config, error) { return config.Load(d.path) }
+	c, err := load()
+	if err != nil {
+		return err
+	}
+	log := newLog(stderr, c.Log)
+	log.Warn().Msg("the carriers are SIMULATED: no message reaches a phone, and some fail on purpose")
+	// The staged faults would bury the lines to paste in warnings; the console shows them.
+	d.App, err = app.Start(c, app.Options{Log: log.Level(zerolog.ErrorLevel), Load: load, Version: thisBuild().Version})
+	return err
+}
+
+func (d *demo) writeConfig(want app.Addresses) error {
+	var source bytes.Buffer
+	err := template.Must(template.New("demo").Parse(demoSource)).Execute(&source, struct {
+		credentials
+		HTTP, SMPP, Admin config.Listen
+		Scene             *scene
+	}{d.credentials, orFreePort(want.HTTP), orFreePort(want.SMPP), orFreePort(want.Admin), d.scene})
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(d.path, source.Bytes(), 0o600)
 }
 
 // orFreePort leaves an address that is wrong for app.Start to explain.
@@ -94,11 +125,41 @@ func orFreePort(address string) config.Listen {
 func (d *demo) run(ctx context.Context) error {
 	patient, cancel := context.WithTimeout(ctx, demoPatience)
 	defer cancel()
-	if err := d.show(patient); err != nil && ctx.Err() == nil {
-		return err
+	err := d.show(patient)
+	if err == nil {
+		if d.browse {
+			openBrowser(d.consoleLink())
+		}
+		err = d.scene.play(ctx, d.Gateway)
 	}
-	<-ctx.Done()
-	return nil
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+// consoleLink has the token in its fragment, which a browser sends to no server.
+func (d *demo) consoleLink() string { return localURL(d.Admin) + "/#token=" + d.Token }
+
+// onDesktop says whether somebody is reading the output on this machine's own screen.
+func onDesktop(out io.Writer) bool {
+	f, isFile := out.(*os.File)
+	screen := runtime.GOOS == "darwin" || runtime.GOOS == "windows" || os.Getenv("DISPLAY")+os.Getenv("WAYLAND_DISPLAY") != ""
+	return isFile && isatty.IsTerminal(f.Fd()) && screen && os.Getenv("SSH_CONNECTION") == ""
+}
+
+// openBrowser may fail quietly, since the link is printed too. The browser outlives the demo.
+func openBrowser(link string) {
+	cmd := exec.Command("xdg-open", link)
+	switch runtime.GOOS {
+	case "darwin":
+		cmd = exec.Command("open", link)
+	case "windows":
+		cmd = exec.Command("rundll32", "url.dll,FileProtocolHandler", link)
+	}
+	if cmd.Start() == nil {
+		_ = cmd.Process.Release()
+	}
 }
 
 func (d *demo) show(ctx context.Context) error {
@@ -107,6 +168,7 @@ func (d *demo) show(ctx context.Context) error {
 	}
 	fmt.Fprintf(d.out, "\nBaton is running.\n\n  HTTP           %s\n  SMPP           %s\n  admin          %s\n", localURL(d.HTTP), d.SMPP, localURL(d.Admin))
 	d.print(d.out)
+	fmt.Fprintf(d.out, "  configuration  %s\n", d.path)
 
 	var accepted struct {
 		ID string `json:"id"`
@@ -167,5 +229,6 @@ func (d *demo) suggest(id string) {
 	} {
 		fmt.Fprintf(d.out, "\n%s:\n  %s\n", line[0], line[1])
 	}
+	fmt.Fprintf(d.out, "\nOpen the console, and search its messages for %s:\n  %s\n", handset(0), d.consoleLink())
 	fmt.Fprint(d.out, "\nCtrl-C stops the demo and removes its data. For a gateway of your own: baton init\n")
 }
