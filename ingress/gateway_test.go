@@ -89,7 +89,7 @@ func start(t *testing.T, changes ...func(*settings)) *gateway {
 	public, private, binds := listen(t), listen(t), listen(t)
 	g.Gateway, g.http, g.admin, g.smpp = actors.New(s.Config), public.Addr().String(), private.Addr().String(), binds.Addr().String()
 	g.Start(
-		httpapi.New(g.Gateway, public, s.Log, kannel.Routes(g.Gateway, declaredTLVs...), kannel.StatusRoutes(g.Gateway, s.statusPassword)),
+		httpapi.New(g.Gateway, public, s.Log, kannel.Routes(g.Gateway, "", declaredTLVs...), kannel.StatusRoutes(g.Gateway, s.statusPassword)),
 		admin.New(g.Gateway, private, admin.Options{Tokens: tokens, Log: s.Log}, kannel.StatusRoutes(g.Gateway, s.statusPassword)),
 		smppserver.New(g.Gateway, binds, s.smpp),
 	)

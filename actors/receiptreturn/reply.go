@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/linxGnu/gosmpp/data"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/charset"
 
@@ -72,7 +73,10 @@ func (h *host) reply(n *messages.Notice, contentType string, body []byte) error 
 	words, err := replyText(contentType, body)
 	if words != "" {
 		e := &n.Event
-		err = h.submit(h.ctx, &messages.Request{Account: e.Account, From: e.To, To: e.From, Content: messages.TextContent(words)}, "reply/"+e.ID.String())
+		// The label lets a route send it back by the provider that it came from, as Kannel does.
+		r := &messages.Request{Account: e.Account, From: e.To, To: e.From, Label: string(n.Receipt.Provider), Content: messages.TextContent(words)}
+		r.Content.ESMClass = data.SM_STORE_FORWARD_MODE
+		err = h.submit(h.ctx, r, "reply/"+e.ID.String())
 	}
 	if refusal, ok := errors.AsType[*messages.Refusal](err); ok && (refusal.Code == messages.QueueFull || refusal.Code == messages.Unavailable) {
 		return err

@@ -19,8 +19,8 @@ import (
 const maxListedIDs = 100
 
 // Routes adds /cgi-bin/sendsms and Sendium's /sendsms to a router. Their meta-data may name the TLVs.
-func Routes(g *actors.Gateway, tlvs ...TLV) func(*echo.Echo) {
-	d := &door{g, declare(tlvs)}
+func Routes(g *actors.Gateway, unified UnifiedPrefix, tlvs ...TLV) func(*echo.Echo) {
+	d := &door{g, unified, declare(tlvs)}
 	return func(e *echo.Echo) {
 		e.GET("/cgi-bin/sendsms", func(c echo.Context) error { return d.get(c).write(c.Response(), textHTML) })
 		e.POST("/cgi-bin/sendsms", func(c echo.Context) error { return d.post(c).write(c.Response(), textHTML) })
@@ -33,6 +33,7 @@ func Routes(g *actors.Gateway, tlvs ...TLV) func(*echo.Echo) {
 
 type door struct {
 	gateway *actors.Gateway
+	unified UnifiedPrefix
 	tlvs    declarations
 }
 
@@ -57,6 +58,7 @@ func (d *door) sendSMS(c echo.Context, p *parameters) *reply {
 	if refused != nil {
 		return refused
 	}
+	p.to = d.unified.apply(p.to)
 	requests, refused := p.requests(account, d.tlvs, messages.At(time.Now()))
 	if refused != nil {
 		return refused

@@ -18,6 +18,7 @@ type Validity string
 const (
 	Relative   Validity = "relative" // the default, since the carrier's clock then does not matter
 	Absolute   Validity = "absolute"
+	Requested  Validity = "requested" // as Kannel does: absolute, and only if the request or its lane gives one
 	NoValidity Validity = "none"
 )
 
@@ -27,7 +28,7 @@ func (c *Config) shortMessage(s *providers.Submission) smpp.ShortMessage {
 		From:     dressed(s.Message.From, c.SourceTON, c.SourceNPI),
 		To:       dressed(s.Message.To, c.DestTON, c.DestNPI),
 		Content:  *s.Content,
-		Validity: c.Validity.until(s.Message.ExpiresAt, s.Now),
+		Validity: c.Validity.until(s.Message, s.Now),
 	}
 	m.Content.ServiceType = cmp.Or(c.ServiceType, m.Content.ServiceType)
 	m.Content.TLVs = c.withConstants(m.Content.TLVs)
@@ -37,14 +38,14 @@ func (c *Config) shortMessage(s *providers.Submission) smpp.ShortMessage {
 	return m
 }
 
-func (v Validity) until(expiry, now messages.Instant) smpp.Time {
+func (v Validity) until(m *messages.Message, now messages.Instant) smpp.Time {
 	switch {
-	case expiry == 0 || v == NoValidity:
+	case m.ExpiresAt == 0 || v == NoValidity || v == Requested && m.Validity == 0:
 		return smpp.Time{}
-	case v == Absolute:
-		return smpp.Time{At: expiry}
+	case v == Absolute || v == Requested:
+		return smpp.Time{At: m.ExpiresAt}
 	}
-	return smpp.Time{After: max(expiry.Sub(now), time.Second)} // never nothing, which would mean the carrier's default
+	return smpp.Time{After: max(m.ExpiresAt.Sub(now), time.Second)} // never nothing, which would mean the carrier's default
 }
 
 // withConstants puts the provider's parameters in place of a message's own with the same tags.

@@ -40,7 +40,7 @@ func lookUp(ref, dir string, fileLimit int) (string, error) {
 	}
 	name, closed := strings.CutSuffix(ref[len("${"):], "}")
 	if path, isFile := strings.CutPrefix(name, "file:"); isFile && closed {
-		text, err := readText(resolve(dir, path), fileLimit)
+		text, err := ReadText(resolve(dir, path), fileLimit)
 		return strings.TrimRight(text, "\n"), err
 	}
 	if !closed || !variableName.MatchString(name) {

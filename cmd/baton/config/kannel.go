@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/linxGnu/gosmpp/data"
 
@@ -13,6 +14,8 @@ import (
 type Kannel struct {
 	StatusPassword string      `yaml:"status_password"` // without one there is no status page
 	TLVs           []KannelTLV `yaml:"tlvs"`
+
+	UnifiedPrefix kannel.UnifiedPrefix `yaml:"unified_prefix"`
 }
 
 // KannelTLV is an optional parameter that sendsms's meta-data may name.
@@ -24,6 +27,7 @@ type KannelTLV struct {
 }
 
 func (k *checker) kannel(c *Kannel) {
+	k.require(strings.Trim(string(c.UnifiedPrefix), "0123456789+-,;") == "", "kannel.unified_prefix", `must be rules such as "+999,00999,0;+,00", with no spaces`)
 	seen := names{}
 	for i, t := range c.TLVs {
 		key := Key("kannel").field("tlvs").item(i)

@@ -22,7 +22,7 @@ const maxFileSize = 4 << 20
 //
 // If the file could be opened, an error is Problems, and the Config holds all that they do not affect.
 func Load(path string, supplied ...messages.ProviderName) (Config, error) {
-	source, err := readText(path, maxFileSize)
+	source, err := ReadText(path, maxFileSize)
 	if err != nil {
 		return Config{}, err
 	}
@@ -54,8 +54,8 @@ func resolve(dir, path string) string {
 
 var newlines = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-// readText gives every line one ending, since the YAML scanner counts a comment's CRLF as two lines.
-func readText(path string, limit int) (string, error) {
+// ReadText gives every line one ending, since the YAML scanner counts a comment's CRLF as two lines.
+func ReadText(path string, limit int) (string, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return "", err

@@ -109,7 +109,7 @@ func (k *checker) carrierText(key Key, c *SMPPClient) {
 	_, known := text.ParseCharset(c.Charset)
 	k.require(known || c.Charset == "", key.field("charset"), "must be gsm, gsm_packed, latin1 or ascii")
 	oneOf(k, key.field("concat"), c.Concat, smpp.ConcatUDH, smpp.ConcatUDH16, smpp.ConcatSAR, smpp.ConcatPayload)
-	oneOf(k, key.field("validity"), c.Validity, smppclient.Relative, smppclient.Absolute, smppclient.NoValidity)
+	oneOf(k, key.field("validity"), c.Validity, smppclient.Relative, smppclient.Absolute, smppclient.Requested, smppclient.NoValidity)
 	k.bindField(key.field("service_type"), c.ServiceType, data.SM_SRVTYPE_LEN-1)
 	if c.Version == Version33 {
 		k.require(c.Concat != smpp.ConcatSAR && c.Concat != smpp.ConcatPayload, key.field("concat"), "must be udh or udh16, since SMPP 3.3 has no TLVs")
