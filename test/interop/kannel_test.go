@@ -122,14 +122,19 @@ func startBox(t *testing.T, name, configuration string) {
 }
 
 func fetch(address, words string) error {
-	client := http.Client{Timeout: stage.Patience, Transport: &http.Transport{DisableKeepAlives: true}}
-	response, err := client.Get(address)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if body, err := io.ReadAll(response.Body); !strings.Contains(string(body), words) {
+	if body, err := page(address); !strings.Contains(body, words) {
 		return cmp.Or(err, fmt.Errorf("no %q in %q", words, body))
 	}
 	return nil
+}
+
+func page(address string) (string, error) {
+	client := http.Client{Timeout: stage.Patience, Transport: &http.Transport{DisableKeepAlives: true}}
+	response, err := client.Get(address)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	return string(body), err
 }
