@@ -129,7 +129,7 @@ func (n *Node) Announce() {
 // Members reads the leases that have not ended.
 func (n *Node) Members(ctx context.Context) ([]persistence.Member, error) {
 	if !n.Shared() {
-		return []persistence.Member{{Lease: n.Lease(), Left: persistence.LeaseTerm}}, nil
+		return []persistence.Member{{Lease: n.Lease(), Since: messages.At(n.standing.Load().until.Add(-sendTerm)), Left: persistence.LeaseTerm}}, nil
 	}
 	return n.membership.Members(ctx)
 }

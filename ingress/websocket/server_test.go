@@ -136,9 +136,9 @@ func TestCloseCodes(t *testing.T) {
 		{"too big", func(p peer) { p.say(ping(1024)); p.await("pong"); p.say(ping(1025)) }, 1009},
 		{"too deep", func(p peer) { p.say(`{"payload":` + strings.Repeat("[", 50)) }, 1009},
 		{"revoked", func(peer) {
-			n.Accounts().Update(nil)
+			n.Accounts().Update([]accounts.Account{{Name: "other", Password: "pw"}})
 			n.server.DropRevoked()
-			n.Accounts().Update([]accounts.Account{{Name: "app", Password: "pw"}})
+			n.Accounts().Update([]accounts.Account{{Name: "app", Password: "pw"}, {Name: "other", Password: "pw"}})
 		}, 1008},
 		{"its actor fails", func(peer) { n.Restart("/ingress/websocket/" + n.server.Status().Connections[0].Peer) }, 1012},
 	} {
