@@ -47,7 +47,9 @@ func (c *Context) Fail(err error) { c.Tell(crash{reason: err}) }
 
 // Go runs a goroutine that must return soon after the Context is cancelled. Its panic fails the actor.
 func (c *Context) Go(run func()) {
-	c.goroutines.Go(func() {
+	c.goroutines.Add(1)
+	c.host.tree.crew.Schedule(func() {
+		defer c.goroutines.Done()
 		defer func() {
 			if reason := recover(); reason != nil {
 				c.Tell(crash{reason, debug.Stack()})

@@ -40,7 +40,7 @@ func (t *Tree) props(ref *Ref) (*actor.Props, actor.Mailbox) {
 	mailbox := actor.Unbounded()()
 	return actor.PropsFromProducer(
 		func() actor.Actor { return &host{tree: t, ref: ref, mailbox: mailbox} },
-		actor.WithMailbox(func() actor.Mailbox { return mailbox }),
+		actor.WithMailbox(func() actor.Mailbox { return mailbox }), actor.WithDispatcher(&t.crew),
 	), mailbox
 }
 

@@ -25,6 +25,7 @@ type Tree struct {
 	guardian *actor.PID
 	stopped  chan struct{}
 	suspects suspects
+	crew     crew
 
 	mu       sync.Mutex
 	failures map[Kind]int64
@@ -60,6 +61,7 @@ func (t *Tree) Stop() {
 	}))
 	<-t.stopped
 	t.system.Shutdown()
+	t.crew.dismiss()
 }
 
 func (t *Tree) changed(ref *Ref) {
