@@ -38,17 +38,26 @@ type door struct {
 	transport Transport
 	life      *supervision.Context
 	log       zerolog.Logger
-	most      int64
-	open      atomic.Int64
+	hall      *hall
 	closed    atomic.Bool
 	closing   sync.Once
 }
 
-// Open lends a socket to one life of an actor, and turns away connections beyond the most that may be open.
+// Open lends a socket to one life of an actor. When the most connections are open, a new one takes the place
+// of the oldest that has sent nothing, and is turned away if there is none.
 // When it is closed, or the life ends, the socket stays open: new clients wait there for the next life.
 func Open(ctx *supervision.Context, socket Socket, most int) net.Listener {
+	return openDoor(ctx, socket, &hall{most: most})
+}
+
+// OpenToLogins is Open for a protocol that begins with a login: a connection can lose its place until LoggedIn.
+func OpenToLogins(ctx *supervision.Context, socket Socket, most int) net.Listener {
+	return openDoor(ctx, socket, &hall{most: most, byLogin: true})
+}
+
+func openDoor(ctx *supervision.Context, socket Socket, h *hall) net.Listener {
 	_ = socket.SetDeadline(time.Time{}) // fails only on a closed socket, as Accept then will
-	d := &door{Socket: socket, life: ctx, most: int64(most), log: ctx.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second})}
+	d := &door{Socket: socket, life: ctx, hall: h, log: ctx.Log.Sample(&zerolog.BurstSampler{Burst: 1, Period: 10 * time.Second})}
 	if s, ok := socket.(*layered); ok {
 		d.transport = s.Transport
 	}
@@ -64,12 +73,10 @@ func (d *door) Accept() (net.Conn, error) {
 	for !d.closed.Load() {
 		conn, err := d.Socket.Accept()
 		switch {
-		case err == nil && d.open.Load() < d.most:
-			d.open.Add(1)
-			return d.transport.wrap(&guest{conn, sync.OnceFunc(func() { d.open.Add(-1) })}), nil
 		case err == nil:
-			d.log.Warn().Int64("limit", d.most).Msg("too many connections: closing new ones")
-			_ = conn.Close()
+			if g := d.admit(conn); g != nil {
+				return d.transport.secure(g), nil
+			}
 		case d.closed.Load():
 		case errors.Is(err, net.ErrClosed):
 			d.life.Fail(err)
@@ -82,21 +89,24 @@ func (d *door) Accept() (net.Conn, error) {
 	return nil, net.ErrClosed
 }
 
+// admit returns nil if the connection was turned away.
+func (d *door) admit(conn net.Conn) *guest {
+	g := &guest{Conn: d.transport.proxied(conn), hall: d.hall}
+	loser := d.hall.enter(g)
+	if loser != nil {
+		d.log.Warn().Int("limit", d.hall.most).Msg("too many connections: closing the oldest strangers, or else new ones")
+		_ = loser.Close()
+	}
+	if loser == g {
+		return nil
+	}
+	return g
+}
+
 func (d *door) Close() error {
 	d.closing.Do(func() {
 		d.closed.Store(true)
 		_ = d.SetDeadline(time.Unix(1, 0)) // fails only on a closed socket, whose Accept has returned
 	})
 	return nil
-}
-
-// guest is a connection that gives its place back when it is closed.
-type guest struct {
-	net.Conn
-	leave func()
-}
-
-func (g *guest) Close() error {
-	g.leave()
-	return g.Conn.Close()
 }

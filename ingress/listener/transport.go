@@ -32,12 +32,16 @@ func (t Transport) ExpectsProxyHeader(peer net.Addr) bool {
 	return slices.ContainsFunc(t.ProxyFrom, func(p netip.Prefix) bool { return p.Contains(address) })
 }
 
-// wrap reads nothing, so that no peer can hold up Accept. The connection's first Read or RemoteAddr waits for
-// the PROXY header, and the time that a server allows for the first request bounds the handshake.
-func (t Transport) wrap(conn net.Conn) net.Conn {
+// proxied reads nothing, so that no peer can hold up Accept. The first Read or RemoteAddr waits for the PROXY header.
+func (t Transport) proxied(conn net.Conn) net.Conn {
 	if t.ExpectsProxyHeader(conn.RemoteAddr()) {
 		conn = proxyproto.NewConn(conn, proxyproto.WithPolicy(proxyproto.REQUIRE), proxyproto.SetReadHeaderTimeout(proxyHeaderTimeout))
 	}
+	return conn
+}
+
+// secure reads nothing either. The time that a server allows for the first request bounds the handshake.
+func (t Transport) secure(conn net.Conn) net.Conn {
 	if t.TLS != nil {
 		conn = tls.Server(conn, t.TLS)
 	}

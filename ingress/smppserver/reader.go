@@ -122,6 +122,7 @@ func (r *reader) login(p smpp.PDU) error {
 	b.command = p.Command
 	r.life.SetState(supervision.Running)
 	r.bind.Store(b)
+	listener.LoggedIn(r.socket)
 	r.conn.AcceptBind(p.Header, systemID, login.Version)
 	if p.Command != data.BIND_TRANSMITTER {
 		r.receipts.open(b.dialect, func() func() { return r.gateway.Attach(b.Name, r.receipts) })

@@ -72,7 +72,7 @@ type server struct {
 
 func (s *server) Start(ctx *supervision.Context) {
 	s.refusals = ctx.Log.Sample(&zerolog.BurstSampler{Burst: 20, Period: 10 * time.Second})
-	s.door = listener.Open(ctx, s.socket, maxConnections)
+	s.door = listener.OpenToLogins(ctx, s.socket, maxConnections)
 	ctx.Go(func() {
 		for {
 			socket, err := s.door.Accept()
