@@ -46,13 +46,14 @@ type Gate struct {
 	clients map[messages.AccountName]*client
 	lanes   map[messages.LaneName]*lane
 	learns  bool
+	longest int // the most parts that any account may send
 }
 
 // New indexes the settings.
 func New(c Config) *Gate {
 	g := &Gate{Config: c, clients: map[messages.AccountName]*client{}, lanes: map[messages.LaneName]*lane{}, learns: c.Router.Learns()}
 	for _, account := range c.Accounts {
-		g.clients[account.Name] = newClient(account)
+		g.clients[account.Name], g.longest = newClient(account), max(g.longest, account.MaxParts)
 	}
 	for _, l := range append([]Lane{{Name: messages.DefaultLane}}, c.Lanes...) {
 		g.lanes[l.Name], g.learns = newLane(l, c.Accounts), g.learns || l.MinTrust > 0

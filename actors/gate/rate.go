@@ -34,10 +34,9 @@ func (a *Application) findBuckets(memory *meter.Memory, now messages.Instant) {
 func (g *Gate) rate(a *Application, facts *Facts, now messages.Instant) *messages.Refusal {
 	for i := range a.draws {
 		d := &a.draws[i]
-		counter := d.Counter
-		d.Adjustment = d.Draw(a.Parts, now)
+		counter, value := d.Counter, g.level(d, facts)
+		d.Adjustment = d.DrawFrom(a.Parts, g.longest, value, now)
 		d.Counter = counter
-		value := g.level(d, facts)
 		if _, ok := d.Apply(value); !ok {
 			return &messages.Refusal{
 				Step: messages.StepRate, Code: messages.RateLimited, Detail: "this message would exceed " + d.Says, RetryAfter: d.Wait(&d.Adjustment, value, now),

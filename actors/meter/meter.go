@@ -130,6 +130,19 @@ func (b Bucket) Draw(parts int, now messages.Instant) persistence.Adjustment {
 	return persistence.Adjustment{By: -int64(cost), Ceiling: full, Floor: full - int64(depth), Expires: now.Add(depth)}
 }
 
+// clockMargin is far more than the clocks of a cluster's nodes differ by.
+const clockMargin = time.Minute
+
+// DrawFrom is Draw from a bucket at a known value. If that is a deeper debt than the longest message could have left,
+// the clock has been set back, and the draw fills the bucket first.
+func (b Bucket) DrawFrom(parts, longest int, value int64, now messages.Instant) persistence.Adjustment {
+	draw := b.Draw(parts, now)
+	if !b.Quota() && value < b.Draw(longest, now).Floor-int64(clockMargin) {
+		draw.By, draw.Ceiling = draw.Ceiling+draw.By-value, value
+	}
+	return draw
+}
+
 // Wait is how long until a draw that has failed on a value could succeed.
 func (b Bucket) Wait(draw *persistence.Adjustment, value int64, now messages.Instant) time.Duration {
 	if b.Quota() {
