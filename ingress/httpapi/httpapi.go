@@ -26,8 +26,11 @@ func New(g *actors.Gateway, l net.Listener, log zerolog.Logger, more ...func(*ec
 	for _, add := range more {
 		add(e)
 	}
-	return listener.HTTP("http", l, listener.DefaultLimits(), e)
+	return listener.HTTP("http", l, listener.DefaultLimits(), e, hot...)
 }
+
+// hot are the routes that take messages, with those that package kannel adds.
+var hot = []listener.Route{"GET /cgi-bin/sendsms", "POST /cgi-bin/sendsms", "GET /sendsms", "POST /v1/messages", "POST /v1/messages/batch"}
 
 type api struct{ gateway *actors.Gateway }
 

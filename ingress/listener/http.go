@@ -31,26 +31,33 @@ func DefaultLimits() Limits {
 }
 
 // HTTP makes the actor that serves a handler on l, which must be a Socket, and is the caller's to close.
-func HTTP(name string, l net.Listener, limits Limits, handler http.Handler) *supervision.Ref {
+// The plain requests for the hot routes take a shorter way to the handler.
+func HTTP(name string, l net.Listener, limits Limits, handler http.Handler, hot ...Route) *supervision.Ref {
 	socket := l.(Socket)
 	return New(name, func() supervision.Actor {
-		return &httpServer{socket: socket, connections: limits.Connections, server: &http.Server{
-			Handler: handler, MaxHeaderBytes: limits.HeaderBytes,
+		return &httpServer{socket: socket, limits: limits, hot: hot, server: &http.Server{
+			Handler: baring(handler), MaxHeaderBytes: limits.HeaderBytes,
 			ReadHeaderTimeout: limits.Header, ReadTimeout: limits.Request, WriteTimeout: limits.Response, IdleTimeout: limits.Idle,
 		}}
 	})
 }
 
 type httpServer struct {
-	socket      Socket
-	connections int
-	server      *http.Server
+	socket  Socket
+	limits  Limits
+	hot     []Route
+	express *express // nil with no hot route
+	server  *http.Server
 }
 
 func (s *httpServer) Start(ctx *supervision.Context) {
 	// Anybody can fail a TLS handshake, and so write a line.
 	s.server.ErrorLog = slog.NewLogLogger(zerolog.NewSlogHandler(ctx.Log.Sample(&zerolog.BurstSampler{Burst: 10, Period: 10 * time.Second})), slog.LevelWarn)
-	door := Open(ctx, s.socket, s.connections)
+	door := Open(ctx, s.socket, s.limits.Connections)
+	if len(s.hot) > 0 {
+		s.express = newExpress(door, s.server, s.limits, s.hot)
+		door = s.express
+	}
 	ctx.Go(func() { _ = s.server.Serve(door) }) // it ends when the door is closed
 	ctx.Go(func() {
 		<-ctx.Done()
@@ -73,5 +80,8 @@ func (s *httpServer) finish(deadline time.Time) {
 	defer cancel()
 	if s.server.Shutdown(ctx) != nil {
 		_ = s.server.Close()
+	}
+	if s.express != nil {
+		s.express.finish(ctx)
 	}
 }
