@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"net/netip"
+	"reflect"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -54,6 +56,7 @@ func start(t *testing.T, c config.Config, filters ...gate.Filter) (*app.App, Tar
 // counts clears what differs from run to run.
 func counts(r Report) Report {
 	r.Seconds, r.CyclesPerSecond, r.Provider, r.Receipt, r.FirstRefusal = 0, 0, Latency{}, Latency{}, ""
+	r.Link = Link{}
 	return r
 }
 
@@ -77,7 +80,7 @@ func TestEveryMessageIsAccountedFor(t *testing.T) {
 		})
 		got, err := b.Run(t.Context(), target)
 		want := Report{Ingress: ingress, Planned: 200, Accepted: 180, Refused: 20, Sent: 180, Receipts: 180}
-		if err != nil || got.Err() != nil || counts(got) != want || got.FirstRefusal == "" {
+		if err != nil || got.Err() != nil || !reflect.DeepEqual(counts(got), want) || got.FirstRefusal == "" {
 			t.Errorf("got %+v, %v", got, err)
 		}
 	})
@@ -163,7 +166,9 @@ func TestNothingIsSentBeforeAGatewayBinds(t *testing.T) {
 
 func TestTallyTellsEachFaultApart(t *testing.T) {
 	const long = 5 // the sample with three parts
-	tally := newTally(newWorkload(Plan{Count: 10, Mixed: true}))
+	tally := newTally(newWorkload(Plan{Count: 10, Providers: 2}), false)
+	tally.samples = slices.Repeat(tally.samples, 10)
+	tally.samples[long] = newSample(strings.Repeat("a", 400), JSON)
 	to := func(n int) string { return string(tally.appendRecipient(nil, n)) }
 	send := func(n, part int) {
 		s := tally.sample(n)
@@ -192,14 +197,14 @@ func TestTallyTellsEachFaultApart(t *testing.T) {
 		Planned: 10, Accepted: 6, Refused: 1, Unanswered: 1, NotOffered: 2, Sent: 5, Receipts: 3,
 		Lost: 2, LostReceipts: 1, SentTwice: 1, RepeatedReceipts: 1, Wrong: 3, Strays: 1,
 	}
-	if got := counts(tally.report("")); got != want {
+	if got := counts(tally.report(&Plan{})); !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
 	}
 }
 
 func TestLatencyCountsFromTheScheduleNotFromALateStart(t *testing.T) {
 	p := Plan{Count: 100, Rate: 100}
-	r := &run{Plan: p, tally: newTally(newWorkload(p))}
+	r := &run{Plan: p, tally: newTally(newWorkload(p), false)}
 	r.tally.start = r.tally.start.Add(-time.Hour)
 	if from, to := r.take(t.Context(), 1000); from != 0 || to != 100 {
 		t.Fatalf("took %d to %d", from, to)
@@ -208,7 +213,7 @@ func TestLatencyCountsFromTheScheduleNotFromALateStart(t *testing.T) {
 		m := &r.tally.records[n]
 		m.answer, m.sent, m.reported = accepted, time.Second, 2*time.Second
 	}
-	got := r.tally.report("")
+	got := r.tally.report(&p)
 	if got.Provider != (Latency{500, 990, 1000}) || got.Receipt != (Latency{1500, 1990, 2000}) || got.CyclesPerSecond != 50 {
 		t.Errorf("got %+v", got)
 	}
@@ -218,6 +223,8 @@ func TestImpossiblePlansAreRefused(t *testing.T) {
 	for _, p := range []Plan{
 		{Ingress: "fax"}, {Count: -1}, {Count: MaxCount + 1}, {Rate: -1}, {Duration: time.Second}, {Rate: 1e12, Duration: time.Hour},
 		{Count: 5, Rate: 5, Duration: time.Second}, {Connections: -1}, {BatchSize: 1001}, {Window: -1}, {Patience: -1}, {Idle: -1},
+		{Providers: 1001}, {Accounts: -1}, {CallbackHosts: 5001}, {Ingress: SMPP, Accounts: 5, Connections: 4}, {RoundTrip: -1}, {Lookups: 1},
+		{Ingress: SMPP, Backlog: true}, {Ingress: Inbound, HTTPProvider: true}, {Rate: 1, Duration: time.Hour, Every: time.Second},
 	} {
 		if _, err := p.withDefaults(); err == nil {
 			t.Errorf("%+v passed", p)

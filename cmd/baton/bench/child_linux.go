@@ -1,7 +1,9 @@
 package bench
 
 import (
+	"fmt"
 	"os"
+	"strings"
 	"syscall"
 	"time"
 
@@ -13,8 +15,13 @@ func childAttributes() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}
 }
 
-func peakMemory(state *os.ProcessState) (bytes float64) {
-	return float64(state.SysUsage().(*syscall.Rusage).Maxrss) * 1024
+// memory reads a field of /proc/PID/status. The peak that wait(2) gives would include the bench's own, from before exec.
+func memory(p *os.Process, field string) (bytes float64) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Pid))
+	_, value, _ := strings.Cut(string(status), field+":")
+	var kilobytes float64
+	_, _ = fmt.Sscan(value, &kilobytes) // a process that has ended has none
+	return kilobytes * 1024
 }
 
 // cpuSoFar reads a process's CPU clock, whose id clock_getcpuclockid(3) derives in this way.

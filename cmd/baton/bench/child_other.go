@@ -10,6 +10,6 @@ import (
 
 func childAttributes() *syscall.SysProcAttr { return nil }
 
-func peakMemory(*os.ProcessState) (bytes float64) { return 0 }
+func memory(*os.Process, string) (bytes float64) { return 0 }
 
 func cpuSoFar(*os.Process) time.Duration { return 0 }

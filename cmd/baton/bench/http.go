@@ -6,8 +6,10 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"net/url"
+	"path"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
@@ -20,26 +22,44 @@ const maxResponse = 4 << 20
 type httpClient struct {
 	*run
 	head, tail    string // of a request, around what varies
-	callbackURL   string // up to the recipient
+	sender        int    // the account of the request in hand
 	request, body []byte
 	response      fasthttp.Response
 }
 
 func (r *run) newHTTPClient(host string) *httpClient {
-	c := &httpClient{run: r, callbackURL: "http://" + r.callbacks + "/"}
 	protocol := " HTTP/1.1\r\nHost: " + host + "\r\n"
 	if r.Ingress == SendSMS {
-		query := url.Values{"username": {r.Account}, "password": {r.Password}, "from": {sender}, "dlr-mask": {"19"}}
-		c.head, c.tail = "GET /cgi-bin/sendsms?"+query.Encode(), url.QueryEscape("?%d")+protocol+"\r\n"
-		c.callbackURL = url.QueryEscape(c.callbackURL)
-		return c
+		return &httpClient{run: r, head: "GET /cgi-bin/sendsms?from=" + sender + "&", tail: protocol + "\r\n"}
 	}
-	path := "/v1/messages"
+	endpoint := "/v1/messages"
 	if r.Ingress == Batch {
-		path += "/batch"
+		endpoint += "/batch"
 	}
-	c.head, c.tail = "POST "+path+protocol+"Authorization: "+basic(r.Account, r.Password)+"\r\nContent-Type: application/json\r\nContent-Length: ", "\r\n\r\n"
-	return c
+	return &httpClient{run: r, head: "POST " + endpoint + protocol + "Authorization: ", tail: "\r\nContent-Type: application/json\r\nContent-Length: "}
+}
+
+func (r *run) login(account int) string {
+	if r.Ingress == SendSMS {
+		return url.Values{"username": {r.account(account)}, "password": {r.Password}}.Encode()
+	}
+	return basic(r.account(account), r.Password)
+}
+
+func (r *run) callbackURL(host net.Addr) string {
+	address := "http://" + host.String() + "/"
+	if r.Ingress == SendSMS {
+		return url.QueryEscape(address)
+	}
+	return address
+}
+
+// hostOf draws one of an account's callback hosts. The hosts are dealt out, and shared only if there are too few.
+func hostOf(account, accounts, hosts int) int {
+	if hosts <= accounts {
+		return account % hosts
+	}
+	return account + accounts*rand.IntN((hosts-account+accounts-1)/accounts)
 }
 
 func basic(account, password string) string {
@@ -47,7 +67,7 @@ func basic(account, password string) string {
 }
 
 // converseHTTP reports whether it ran out of messages, as against losing the connection.
-func (r *run) converseHTTP(ctx context.Context, socket net.Conn) (finished bool) {
+func (r *run) converseHTTP(ctx context.Context, socket net.Conn, _ int) (finished bool) {
 	c, responses, room := r.newHTTPClient(socket.RemoteAddr().String()), bufio.NewReader(socket), 1
 	if r.Ingress == Batch {
 		room = r.BatchSize
@@ -57,6 +77,7 @@ func (r *run) converseHTTP(ctx context.Context, socket net.Conn) (finished bool)
 		if from == to {
 			return true
 		}
+		c.sender = rand.IntN(r.Accounts)
 		c.request = c.appendRequest(c.request[:0], from, to)
 		_, err := socket.Write(c.request)
 		if err == nil {
@@ -78,19 +99,27 @@ func (r *run) answerAll(from, to int, a answer) {
 }
 
 func (c *httpClient) appendRequest(b []byte, from, to int) []byte {
-	b = append(b, c.head...)
+	b = append(append(b, c.head...), c.logins[c.sender]...)
 	if c.Ingress == SendSMS {
 		return append(c.appendQuery(b, from), c.tail...)
 	}
 	c.body = c.appendBody(c.body[:0], from, to)
-	return append(append(strconv.AppendInt(b, int64(len(c.body)), 10), c.tail...), c.body...)
+	b = strconv.AppendInt(append(b, c.tail...), int64(len(c.body)), 10)
+	return append(append(b, "\r\n\r\n"...), c.body...)
 }
 
 func (c *httpClient) appendQuery(b []byte, n int) []byte {
 	w := c.tally.workload
 	b = w.appendRecipient(append(b, "&to=%2B"...), n)
 	b = append(append(b, "&text="...), w.sample(n).query...)
-	return w.appendRecipient(append(append(b, "&dlr-url="...), c.callbackURL...), n)
+	if c.NoReceipts {
+		return b
+	}
+	return append(c.appendCallback(append(b, "&dlr-mask=19&dlr-url="...), n), "%3F%25d"...)
+}
+
+func (c *httpClient) appendCallback(b []byte, n int) []byte {
+	return c.tally.appendRecipient(append(b, c.callbackURLs[hostOf(c.sender, c.Accounts, c.CallbackHosts)]...), n)
 }
 
 func (c *httpClient) appendBody(b []byte, from, to int) []byte {
@@ -105,9 +134,10 @@ func (c *httpClient) appendBody(b []byte, from, to int) []byte {
 }
 
 func (c *httpClient) appendMessage(b []byte, n int) []byte {
-	w := c.tally.workload
-	b = w.appendRecipient(append(append(w.appendMessage(b, n), `,"callback_url":"`...), c.callbackURL...), n)
-	return append(b, `"}`...)
+	if b = c.tally.appendMessage(b, n); !c.NoReceipts {
+		b = append(c.appendCallback(append(b, `,"callback_url":"`...), n), '"')
+	}
+	return append(b, '}')
 }
 
 func (c *httpClient) record(from, to int) {
@@ -115,6 +145,9 @@ func (c *httpClient) record(from, to int) {
 	case c.Ingress == Batch && status == fasthttp.StatusOK:
 		c.recordBatch(from, to)
 	case c.Ingress != Batch && status == fasthttp.StatusAccepted:
+		if c.keeps(from) {
+			c.stored.add(storedMessage{path.Base(string(c.response.Header.Peek("Location"))), from, c.sender})
+		}
 		c.answerAll(from, to, accepted)
 	default:
 		why := fmt.Sprintf("HTTP %d: %.300s", status, c.response.Body())
@@ -141,6 +174,9 @@ func (c *httpClient) recordBatch(from, to int) {
 	}
 	for i, result := range answer.Results {
 		if result.ID != "" {
+			if c.keeps(from + i) {
+				c.stored.add(storedMessage{result.ID, from + i, c.sender})
+			}
 			c.tally.onAnswer(from+i, accepted)
 		} else {
 			c.tally.onRefusal(from+i, result.Detail)

@@ -3,9 +3,7 @@ package bench
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
-	"time"
 )
 
 // Report accounts for every message of a run: Planned is Accepted + Refused + Unanswered + NotOffered.
@@ -31,50 +29,50 @@ type Report struct {
 
 	FirstRefusal string `json:"first_refusal,omitempty"`
 
-	Seconds         float64 `json:"seconds"`           // from the start to the last cycle's receipt
-	CyclesPerSecond float64 `json:"cycles_per_second"` // a cycle is a message accepted, sent and reported
+	Seconds         float64 `json:"seconds"`           // from the start to the end of the last cycle
+	CyclesPerSecond float64 `json:"cycles_per_second"` // a cycle is a message accepted, sent and, if that was asked, reported
 	Provider        Latency `json:"provider"`          // until the carrier had the last part
 	Receipt         Latency `json:"receipt"`
-	Gateway         *Usage  `json:"gateway,omitempty"` // of a Child
+	Link            Link    `json:"link"`
+
+	Gateway *Usage   `json:"gateway,omitempty"` // of a Child
+	Backlog *Backlog `json:"backlog,omitempty"`
+	Lookups *Lookups `json:"lookups,omitempty"`
+	Rest    *Rest    `json:"rest,omitempty"`
+	Samples []Sample `json:"samples,omitempty"`
 }
 
-// Latency is measured from when each message was due, so a gateway that stalls its clients cannot hide it.
-type Latency struct {
-	P50 float64 `json:"p50_ms"`
-	P99 float64 `json:"p99_ms"`
-	Max float64 `json:"max_ms"`
+// Link is the pace at the carrier, from the first submit to the answer to the last.
+type Link struct {
+	Submits   int     `json:"submits"`
+	PerSecond float64 `json:"submits_per_second"`
+	Share     float64 `json:"percent_of_limit,omitzero"` // the limit is all windows ÷ the round trip
 }
 
-func latencyOf(times []time.Duration) Latency {
-	if len(times) == 0 {
-		return Latency{}
+func (s submits) link(p *Plan) Link {
+	l := Link{Submits: s.count, PerSecond: perSecond(s.count, s.last-s.first+p.RoundTrip)}
+	if p.RoundTrip > 0 {
+		l.Share = 100 * l.PerSecond / perSecond(p.Providers*p.CarrierWindow, p.RoundTrip)
 	}
-	slices.Sort(times)
-	at := func(percent int) float64 { return float64(times[(len(times)*percent+99)/100-1].Microseconds()) / 1000 }
-	return Latency{at(50), at(99), at(100)}
+	return l
 }
 
-func (t *tally) report(ingress Ingress) Report {
+func (t *tally) report(p *Plan) Report {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	r := Report{Ingress: ingress, Planned: len(t.records), Strays: t.strays, FirstRefusal: t.firstRefusal}
-	var sent, reported []time.Duration
-	for _, m := range t.records {
-		r.count(m)
-		if m.answer == accepted && m.sent != 0 {
-			if sent = append(sent, m.sent-m.due); m.reported != 0 {
-				reported, r.Seconds = append(reported, m.reported-m.due), max(r.Seconds, m.reported.Seconds())
-			}
-		}
+	r := Report{Ingress: p.Ingress, Planned: len(t.records), Strays: t.strays, FirstRefusal: t.firstRefusal, Link: t.submits.link(p)}
+	var all cycles
+	for i := range t.records {
+		m := &t.records[i]
+		r.count(m, t.ended(m) != 0)
+		all.add(m, t.ended(m))
 	}
-	if len(reported) > 0 {
-		r.CyclesPerSecond = float64(len(reported)) / r.Seconds
-	}
-	r.Provider, r.Receipt = latencyOf(sent), latencyOf(reported)
+	r.Seconds, r.CyclesPerSecond = all.last.Seconds(), perSecond(all.count, all.last)
+	r.Provider, r.Receipt = all.sent.latency(), all.reported.latency()
 	return r
 }
 
-func (r *Report) count(m record) {
+func (r *Report) count(m *record, ended bool) {
 	add := func(counter *int, when bool) {
 		if when {
 			*counter++
@@ -87,7 +85,7 @@ func (r *Report) count(m record) {
 	add(&r.Sent, m.sent != 0)
 	add(&r.Receipts, m.reported != 0)
 	add(&r.Lost, m.answer == accepted && m.sent == 0)
-	add(&r.LostReceipts, m.answer == accepted && m.sent != 0 && m.reported == 0)
+	add(&r.LostReceipts, m.answer == accepted && m.sent != 0 && !ended)
 	add(&r.SentTwice, m.twice)
 	add(&r.RepeatedReceipts, m.repeated)
 	add(&r.Wrong, m.wrong || m.answer == refused && m.parts != 0)
@@ -106,6 +104,9 @@ func (r *Report) Err() error {
 	note(r.Wrong, "wrong")
 	note(r.NotOffered, "not offered")
 	note(r.IdleDropped, "idle connections dropped")
+	if r.Lookups != nil {
+		note(r.Lookups.Failed, "look-ups failed")
+	}
 	if r.Accepted == 0 {
 		faults = append(faults, "none accepted")
 	}
@@ -123,17 +124,30 @@ func (r *Report) Print(w io.Writer) {
 	fmt.Fprintf(w, "  receipts %d, lost %d, repeated %d\n", r.Receipts, r.LostReceipts, r.RepeatedReceipts)
 	fmt.Fprintf(w, "  wrong %d, not of this run %d\n", r.Wrong, r.Strays)
 	fmt.Fprintf(w, "  provider latency: %v\n  receipt latency:  %v\n", r.Provider, r.Receipt)
+	fmt.Fprintf(w, "  carrier: %v\n", r.Link)
 	if r.Idle > 0 {
 		fmt.Fprintf(w, "  idle connections %d, dropped %d\n", r.Idle, r.IdleDropped)
 	}
-	if r.Gateway != nil {
-		fmt.Fprintf(w, "  gateway: %v\n", r.Gateway)
-	}
+	printIfAny(w, "gateway", r.Gateway)
+	printIfAny(w, "backlog", r.Backlog)
+	printIfAny(w, "look-ups", r.Lookups)
+	printIfAny(w, "at rest", r.Rest)
+	printSamples(w, r.Samples)
 	if r.FirstRefusal != "" {
 		fmt.Fprintf(w, "  first refusal: %q\n", r.FirstRefusal)
 	}
 }
 
-func (l Latency) String() string {
-	return fmt.Sprintf("p50 %.2f ms, p99 %.2f ms, max %.2f ms", l.P50, l.P99, l.Max)
+func printIfAny[T fmt.Stringer](w io.Writer, name string, section *T) {
+	if section != nil {
+		fmt.Fprintf(w, "  %s: %v\n", name, *section)
+	}
+}
+
+func (l Link) String() string {
+	s := fmt.Sprintf("%d submits, %.1f a second", l.Submits, l.PerSecond)
+	if l.Share > 0 {
+		s += fmt.Sprintf(", %.1f%% of window ÷ round trip", l.Share)
+	}
+	return s
 }

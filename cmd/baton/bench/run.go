@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/baton/baton/providers/simulator"
 )
 
 var errLogin = errors.New("the gateway refused the account or its password")
@@ -17,13 +19,29 @@ type run struct {
 	Plan
 	Target
 	tally     *tally
-	callbacks string // host:port
+	carrier   *simulator.Carrier
 	abort     context.CancelCauseFunc
 	dialError atomic.Pointer[error] // of the latest dial
-	stream    stream
+
+	logins       []string // of each account, as a request gives it
+	callbackURLs []string // of each host, up to the recipient, likewise
+	streams      []stream // of each account
+	stored       stored
 
 	turn sync.Mutex // held while waiting for the next message to fall due
 	next int
+}
+
+func (b *Bench) newRun(target Target, abort context.CancelCauseFunc) *run {
+	r := &run{Plan: b.plan, Target: target, carrier: b.Carrier, abort: abort}
+	for i := range r.Accounts {
+		r.logins, r.streams = append(r.logins, r.login(i)), append(r.streams, newStream())
+	}
+	for _, host := range b.hosts {
+		r.callbackURLs = append(r.callbackURLs, r.callbackURL(host.Addr()))
+	}
+	r.tally = newTally(b.workload, r.NoReceipts)
+	return r
 }
 
 // take waits until a message is due, and returns as many of those due as the caller has room for.
@@ -61,7 +79,7 @@ func sleep(ctx context.Context, d time.Duration) bool {
 }
 
 // keepConnected is one client. It takes messages only while it has a connection, so an outage uses none up.
-func (r *run) keepConnected(ctx context.Context, address string) {
+func (r *run) keepConnected(ctx context.Context, address string, account int) {
 	converse := r.converseHTTP
 	switch r.Ingress {
 	case SMPP:
@@ -75,22 +93,22 @@ func (r *run) keepConnected(ctx context.Context, address string) {
 			continue
 		}
 		stop := context.AfterFunc(ctx, func() { _ = socket.Close() })
-		finished = converse(ctx, socket)
+		finished = converse(ctx, socket, account)
 		stop()
 		_ = socket.Close()
 	}
 }
 
-// await returns when every message is settled, when the patience runs out, or when the run is aborted.
-func (r *run) await(ctx context.Context) error {
-	for r.tally.idle() < r.Patience {
+// await returns when the event has come, when the patience runs out, or when the run is aborted.
+func (r *run) await(ctx context.Context, event <-chan struct{}) error {
+	for patience := r.Patience + r.RoundTrip + r.ReceiptDelay; r.tally.idle() < patience; {
 		select {
-		case <-r.tally.done:
+		case <-event:
 			sleep(ctx, linger)
 			return nil
 		case <-ctx.Done():
 			return fmt.Errorf("the run was cut short: %w", context.Cause(ctx))
-		case <-time.After(r.Patience - r.tally.idle()):
+		case <-time.After(patience - r.tally.idle()):
 		}
 	}
 	if err := r.dialError.Load(); err != nil && *err != nil {

@@ -23,10 +23,10 @@ type smppClient struct {
 }
 
 // converseSMPP stays bound after the last submit, for the receipts, so it is finished only when the run is.
-func (r *run) converseSMPP(ctx context.Context, socket net.Conn) (finished bool) {
+func (r *run) converseSMPP(ctx context.Context, socket net.Conn, account int) (finished bool) {
 	c := &smppClient{run: r, conn: smpp.NewConn(socket, smpp.Limits{}), window: make(chan struct{}, r.Window), open: map[smpp.Sequence]int{}}
 	defer c.conn.Close()
-	if err := c.conn.Bind(ctx, data.BIND_TRANSCEIVER, smpp.Bind{SystemID: r.Account, Password: r.Password, Version: data.SMPP_V34}); err != nil {
+	if err := c.conn.Bind(ctx, data.BIND_TRANSCEIVER, smpp.Bind{SystemID: r.account(account), Password: r.Password, Version: data.SMPP_V34}); err != nil {
 		if status := smpp.StatusOf(err); status == data.ESME_RINVPASWD || status == data.ESME_RINVSYSID || status == data.ESME_RBINDFAIL {
 			r.abort(fmt.Errorf("%w: %w", errLogin, err))
 		}
@@ -46,7 +46,10 @@ func (r *run) converseSMPP(ctx context.Context, socket net.Conn) (finished bool)
 
 func (c *smppClient) submit(ctx context.Context) {
 	var body, recipient []byte
-	m := smpp.ShortMessage{From: messages.Address{Value: sender, TON: messages.TONAlphanumeric}, RegisteredDelivery: data.SM_SMSC_RECEIPT_REQUESTED}
+	m := smpp.ShortMessage{From: messages.Address{Value: sender, TON: messages.TONAlphanumeric}}
+	if !c.NoReceipts {
+		m.RegisteredDelivery = data.SM_SMSC_RECEIPT_REQUESTED
+	}
 	for {
 		select {
 		case c.window <- struct{}{}:

@@ -26,29 +26,54 @@ type record struct {
 	twice, repeated, wrong bool
 }
 
-// settled reports whether there is nothing more to wait for.
-func (r *record) settled() bool {
-	return r.answer != 0 && (r.answer != accepted || r.sent != 0 && r.reported != 0)
-}
-
 // tally is the record of a run. It is safe for concurrent use.
 type tally struct {
 	*workload
-	start time.Time
-	done  chan struct{} // closed once every message is settled
+	start      time.Time
+	noReceipts bool
+	answered   chan struct{} // closed once every message has its answer
+	done       chan struct{} // closed once every message is settled
 
-	mu           sync.Mutex
-	records      []record
-	unsettled    int
-	progress     time.Duration // when something new last happened
-	strays       int
-	firstRefusal string
+	mu              sync.Mutex
+	records         []record
+	open, unsettled int
+	progress        time.Duration // when something new last happened
+	submits         submits
+	strays          int
+	firstRefusal    string
 }
 
-func newTally(w *workload) *tally {
-	t := &tally{workload: w, done: make(chan struct{}), records: make([]record, w.count), unsettled: w.count}
-	t.start = time.Now()
-	return t
+// submits is what the carrier saw of a run.
+type submits struct {
+	count       int
+	first, last time.Duration
+}
+
+func (s *submits) add(now time.Duration) {
+	*s = submits{s.count + 1, cmp.Or(s.first, now), max(s.last, now)}
+}
+
+func newTally(w *workload, noReceipts bool) *tally {
+	return &tally{
+		workload: w, noReceipts: noReceipts, answered: make(chan struct{}), done: make(chan struct{}),
+		records: make([]record, w.count), open: w.count, unsettled: w.count, start: time.Now(),
+	}
+}
+
+// ended is when a message's cycle was complete, or zero.
+func (t *tally) ended(r *record) time.Duration {
+	switch {
+	case r.answer != accepted || r.sent == 0:
+		return 0
+	case t.noReceipts:
+		return r.sent
+	}
+	return r.reported
+}
+
+// settled reports whether there is nothing more to wait for.
+func (t *tally) settled(r *record) bool {
+	return r.answer != 0 && (r.answer != accepted || t.ended(r) != 0)
 }
 
 func (t *tally) now() time.Duration { return max(time.Since(t.start), 1) }
@@ -62,10 +87,17 @@ func (t *tally) update(n int, change func(r *record, now time.Duration)) {
 	if change(r, now); *r != before {
 		t.progress = now
 	}
-	if r.settled() && !before.settled() {
-		if t.unsettled--; t.unsettled == 0 {
-			close(t.done)
-		}
+	if r.answer != 0 && before.answer == 0 {
+		countDown(&t.open, t.answered)
+	}
+	if t.settled(r) && !t.settled(&before) {
+		countDown(&t.unsettled, t.done)
+	}
+}
+
+func countDown(left *int, zero chan<- struct{}) {
+	if *left--; *left == 0 {
+		close(zero)
 	}
 }
 
@@ -94,6 +126,7 @@ func (t *tally) onRefusal(n int, why string) {
 
 func (t *tally) onPart(recipient string, c *messages.Content) {
 	t.about(recipient, func(r *record, s *sample, now time.Duration) {
+		t.submits.add(now)
 		i, intact := s.part(c)
 		r.wrong = r.wrong || !intact
 		r.twice = r.twice || r.parts&(1<<i) != 0
@@ -103,12 +136,28 @@ func (t *tally) onPart(recipient string, c *messages.Content) {
 	})
 }
 
+// onText is for a message that arrives whole: at an HTTP provider, or inbound at a callback.
+func (t *tally) onText(number string, text []byte) {
+	t.about(number, func(r *record, s *sample, now time.Duration) {
+		t.submits.add(now)
+		r.wrong, r.twice = r.wrong || string(text) != s.text, r.sent != 0
+		r.parts, r.sent = s.allParts(), cmp.Or(r.sent, now)
+	})
+}
+
 func (t *tally) onReceipt(recipient string, delivered bool) {
 	t.about(recipient, func(r *record, _ *sample, now time.Duration) {
 		r.wrong = r.wrong || !delivered
 		r.repeated = r.reported != 0
 		r.reported = cmp.Or(r.reported, now)
 	})
+}
+
+// resume starts the patience afresh, after a pause that was the bench's doing.
+func (t *tally) resume() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.progress = t.now()
 }
 
 // idle is how long nothing new has happened.

@@ -17,7 +17,7 @@ import (
 	"github.com/baton/baton/ingress/websocket"
 )
 
-// stream is a run's one subscription. Each would get all of the account's events, so the connections take turns to hold it.
+// stream is an account's one subscription. Each would get all of the account's events, so the connections take turns to hold it.
 type stream struct {
 	vacant chan string   // holds the cursor while no connection has the subscription; empty before the first
 	opened chan struct{} // closed at the first, after which no event can be missed
@@ -32,6 +32,7 @@ func newStream() stream {
 // socketClient is one WebSocket connection.
 type socketClient struct {
 	*run
+	stream stream
 	conn   *websocket.Client
 	window chan struct{} // holds a token for each open submit
 
@@ -49,10 +50,10 @@ func over(ctx context.Context, socket net.Conn, account, password string) (*webs
 }
 
 // converseWebSocket stays connected after the last submit, for the events, so it is finished only when the run is.
-func (r *run) converseWebSocket(ctx context.Context, socket net.Conn) (finished bool) {
-	conn, err := over(ctx, socket, r.Account, r.Password)
+func (r *run) converseWebSocket(ctx context.Context, socket net.Conn, account int) (finished bool) {
+	conn, err := over(ctx, socket, r.account(account), r.Password)
 	if err == nil {
-		c := &socketClient{run: r, conn: conn, window: make(chan struct{}, min(r.Window, conn.Hello.Limits.InFlight)), open: map[int]struct{}{}}
+		c := &socketClient{run: r, stream: r.streams[account], conn: conn, window: make(chan struct{}, min(r.Window, conn.Hello.Limits.InFlight)), open: map[int]struct{}{}}
 		err = c.converse(ctx)
 	}
 	if problem, ok := errors.AsType[*listener.Problem](err); ok && problem.Code == listener.Unauthorized {
@@ -177,7 +178,7 @@ func (c *socketClient) onStream(f websocket.Received) error {
 	if *c.after == "" {
 		close(c.stream.opened)
 	}
-	if *c.after = event.Cursor; f.Type == frames.Event {
+	if *c.after = event.Cursor; f.Type == frames.Event && !c.NoReceipts {
 		c.tally.onReceipt(strings.TrimPrefix(event.To, "+"), event.State == "delivered")
 	}
 	return nil

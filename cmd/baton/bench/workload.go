@@ -2,10 +2,10 @@ package bench
 
 import (
 	"bytes"
+	"math/big"
 	"math/rand/v2"
 	"net/url"
 	"strconv"
-	"strings"
 
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/messages/text"
@@ -17,20 +17,8 @@ const (
 	// A recipient is 999, which no country has, then four digits for the run, then eight for the message.
 	firstNumber = 999_0000_0000_0000
 	mostRuns    = 10_000
-)
 
-// No text needs escaping in JSON.
-var (
-	plainTexts = []string{"Your code is 482913. It is valid for ten minutes."}
-	mixedTexts = []string{
-		plainTexts[0],
-		"Your parcel arrives today between 14:00 and 16:00.",
-		"Paid: €25.90 [card 4821] @ Café Ørsted",
-		"Ο κωδικός σας είναι 482913",
-		"Thank you 🎉 your table is booked",
-		strings.Repeat("A long text, sent in parts. ", 12),
-		strings.Repeat("Длинный текст из частей. ", 4),
-	}
+	scatter = 61_803_399 // has no factor in common with MaxCount, so its multiples reach every recipient once
 )
 
 // sample is one text: as a client sends it, and as the carrier must get it.
@@ -42,32 +30,44 @@ type sample struct {
 
 // workload says what the nth message of a run is.
 type workload struct {
-	first   int64
-	count   int
-	samples []sample
+	first           int64
+	stride, inverse int64 // from a message's number to its recipient's last digits, and back
+	count           int
+	samples         []sample
 }
 
 func newWorkload(p Plan) *workload {
-	w := &workload{first: firstNumber + rand.Int64N(mostRuns)*MaxCount, count: p.Count}
-	texts := plainTexts
+	w := &workload{first: firstNumber + rand.Int64N(mostRuns)*MaxCount, stride: 1, count: p.Count}
+	if p.Providers > 1 { // they are chosen by prefix
+		w.stride = scatter
+	}
+	w.inverse = new(big.Int).ModInverse(big.NewInt(w.stride), big.NewInt(MaxCount)).Int64()
+	texts := []string{plainText}
 	if p.Mixed {
-		texts = mixedTexts
+		texts = mixedTexts(min(p.Count, mostTexts))
 	}
 	for _, t := range texts {
-		c := messages.TextContent(t)
-		s := sample{text: t, query: url.QueryEscape(t), content: c, parts: text.Split(c.Alphabet, nil, c.Data, 0)}
-		if p.Ingress == SMPP { // a long text goes whole, in message_payload, and the gateway leaves it so
-			s.content.Payload, s.parts = len(s.parts) > 1, []text.Segment{{Data: c.Data}}
-		}
-		w.samples = append(w.samples, s)
+		w.samples = append(w.samples, newSample(t, p.Ingress))
 	}
 	return w
+}
+
+func newSample(t string, ingress Ingress) sample {
+	c := messages.TextContent(t)
+	s := sample{text: t, query: url.QueryEscape(t), content: c, parts: text.Split(c.Alphabet, nil, c.Data, 0)}
+	if c.Alphabet == text.UCS2 { // Kannel does not choose it unasked
+		s.query += "&coding=2&charset=UTF-8"
+	}
+	if ingress == SMPP { // a long text goes whole, in message_payload, and the gateway leaves it so
+		s.content.Payload, s.parts = len(s.parts) > 1, []text.Segment{{Data: c.Data}}
+	}
+	return s
 }
 
 func (w *workload) sample(n int) *sample { return &w.samples[n%len(w.samples)] }
 
 func (w *workload) appendRecipient(b []byte, n int) []byte {
-	return strconv.AppendInt(b, w.first+int64(n), 10)
+	return strconv.AppendInt(b, w.first+int64(n)*w.stride%MaxCount, 10)
 }
 
 // appendMessage leaves the JSON object open, for more fields.
@@ -79,7 +79,11 @@ func (w *workload) appendMessage(b []byte, n int) []byte {
 // find returns the message that a recipient belongs to, if it is one of this run.
 func (w *workload) find(recipient string) (n int, ok bool) {
 	number, err := strconv.ParseInt(recipient, 10, 64)
-	return int(number - w.first), err == nil && number >= w.first && number < w.first+int64(w.count)
+	if err != nil || number < w.first || number >= w.first+MaxCount {
+		return 0, false
+	}
+	n = int((number - w.first) * w.inverse % MaxCount)
+	return n, n < w.count
 }
 
 // part says which part of the sample the content is, and whether it is intact.
