@@ -129,9 +129,6 @@ func (c *canceller) decide(page []*messages.Message) (units []persistence.Unit) 
 
 // commit returns the messages whose units dropped out.
 func (c *canceller) commit(ctx context.Context, units []persistence.Unit) (changed []messages.SourceID, _ error) {
-	if len(units) == 0 {
-		return nil, nil
-	}
 	dropped, err := c.g.commitAll(ctx, persistence.ByOperator, units)
 	if err != nil {
 		return nil, err

@@ -2,7 +2,6 @@ package actors
 
 import (
 	"context"
-	"time"
 
 	"github.com/baton/baton/actors/coordinator"
 	"github.com/baton/baton/messages"
@@ -24,9 +23,7 @@ func (g *Gateway) Recall(ctx context.Context, a *messages.Admission, decisions [
 			refused, keys = append(refused, i), append(keys, coordinator.ClaimKey(a.Requests[i].Account, a.Keys[i]))
 		}
 	}
-	claims, err := readSoon(ctx, func(ctx context.Context) ([][]byte, error) {
-		return g.config.Store.Claims(ctx, keys, messages.At(time.Now()))
-	})
+	claims, err := g.claims(ctx, keys)
 	for n, i := range refused {
 		if err != nil {
 			decisions[i].Refusal = errNoStore

@@ -49,15 +49,6 @@ func (g *Gateway) recipientHash(ctx context.Context, digits string) (billing.Rec
 	return billing.NewHasher(key).Hash(digits), nil
 }
 
-// RestartFor is Restart with a ledger entry. It does not wait for that, which commits when the store allows.
-func (g *Gateway) RestartFor(by Operator, path string) bool {
-	found := g.Restart(path)
-	if found {
-		g.record(by, persistence.Action{Verb: persistence.RestartActor, Subject: path})
-	}
-	return found
-}
-
 func (g *Gateway) recordTrim(ctx context.Context, trim persistence.Action) error {
 	_, err := g.commit(ctx, persistence.ByRetention, persistence.Unit{Actions: []persistence.Action{trim}})
 	return err

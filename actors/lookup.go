@@ -29,13 +29,17 @@ func (g *Gateway) stored(ctx context.Context, id messages.SourceID) (*messages.M
 
 // claim reads one claim's value, which is nil if there is none.
 func (g *Gateway) claim(ctx context.Context, key persistence.ClaimKey) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, readWithin)
-	defer cancel()
-	claims, err := g.config.Store.Claims(ctx, []persistence.ClaimKey{key}, messages.At(time.Now()))
+	claims, err := g.claims(ctx, []persistence.ClaimKey{key})
 	if err != nil {
-		return nil, errNoStore
+		return nil, err
 	}
 	return claims[0], nil
+}
+
+func (g *Gateway) claims(ctx context.Context, keys []persistence.ClaimKey) ([][]byte, error) {
+	return readSoon(ctx, func(ctx context.Context) ([][]byte, error) {
+		return g.config.Store.Claims(ctx, keys, messages.At(time.Now()))
+	})
 }
 
 // Message returns a live or finished message of any account, or nil. A piece that is Riding shows how far its leader has come.

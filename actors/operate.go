@@ -24,3 +24,18 @@ func (g *Gateway) record(by Operator, action persistence.Action) {
 		Author: persistence.ByOperator, Units: []persistence.Unit{{Actions: []persistence.Action{action}}}, Done: func(journal.Result) {},
 	})
 }
+
+// RestartFor is Restart with a ledger entry. It does not wait for that, which commits when the store allows.
+func (g *Gateway) RestartFor(by Operator, path string) bool {
+	found := g.Restart(path)
+	if found {
+		g.record(by, persistence.Action{Verb: persistence.RestartActor, Subject: path})
+	}
+	return found
+}
+
+// RecordTrace puts a trace's start or stop in the ledger, and returns once it is there.
+func (g *Gateway) RecordTrace(ctx context.Context, by Operator, start bool, subject string) error {
+	_, err := g.act(ctx, by, persistence.Action{Verb: either(start, persistence.StartTrace, persistence.StopTrace), Subject: subject}, persistence.Unit{})
+	return err
+}

@@ -75,3 +75,8 @@ func (g *Gateway) flip(ctx context.Context, by Operator, action persistence.Acti
 	<-ctx.Done()
 	return nil
 }
+
+// ProviderPaused reports whether an operator has paused a provider.
+func (g *Gateway) ProviderPaused(name messages.ProviderName) bool {
+	return g.pauses.Paused(pause.Provider(name), false)
+}

@@ -27,3 +27,8 @@ func (g *Gateway) Presence(ctx context.Context) ([]cluster.Attendance, error) {
 	}
 	return g.node.Attendance(names, cluster.ReadPeers(members), time.Now()), nil
 }
+
+// Clients counts the lasting connections to this node.
+func (g *Gateway) Clients(accounts []messages.AccountName) []cluster.Attendance {
+	return g.node.Attendance(accounts, nil, time.Now())
+}

@@ -9,8 +9,8 @@ import (
 	"github.com/baton/baton/persistence"
 )
 
-// MostFound is how many messages a search returns.
-const MostFound = 50
+// mostFound is how many messages a search returns.
+const mostFound = 50
 
 func (g *Gateway) index() *search.Index {
 	return &search.Index{Store: g.config.Store, Commit: func(ctx context.Context, unit persistence.Unit) (bool, error) {
@@ -33,7 +33,7 @@ func (g *Gateway) query(text string) search.Query {
 // carrier id, and whether there are more. The error is a *messages.Refusal.
 func (g *Gateway) Search(ctx context.Context, text string) (found []*messages.Message, more bool, err error) {
 	found, err = readSoon(ctx, func(ctx context.Context) (found []*messages.Message, err error) {
-		found, more, err = g.index().Find(ctx, g.query(text), MostFound)
+		found, more, err = g.index().Find(ctx, g.query(text), mostFound)
 		for i, m := range found {
 			if m.Stage == messages.Riding && err == nil {
 				found[i], err = g.Message(ctx, m.ID)

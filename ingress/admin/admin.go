@@ -4,8 +4,6 @@ package admin
 import (
 	"cmp"
 	"net"
-	"net/http"
-	"strconv"
 
 	"github.com/labstack/echo/v4"
 	"github.com/rs/zerolog"
@@ -13,7 +11,6 @@ import (
 	"github.com/baton/baton/actors"
 	"github.com/baton/baton/actors/supervision"
 	"github.com/baton/baton/ingress/listener"
-	"github.com/baton/baton/ingress/schema"
 	"github.com/baton/baton/ingress/websocket"
 	"github.com/baton/baton/messages/smpp"
 )
@@ -37,7 +34,7 @@ type Options struct {
 // With no token it refuses everything but the health probes and any more routes.
 func New(g *actors.Gateway, l net.Listener, o Options, more ...func(*echo.Echo)) *supervision.Ref {
 	o.Tracer = cmp.Or(o.Tracer, new(smpp.Tracer))
-	a, e, guard := api{o, g, o.Log}, listener.NewRouter(g.Problems, o.Log), listener.Bearer(o.Tokens, scopeFor)
+	a, e, guard := api{o, g}, listener.NewRouter(g.Problems, o.Log), listener.Bearer(o.Tokens, scopeFor)
 	e.GET("/admin/whoami", whoami, guard)
 	e.GET("/metrics", a.metrics(), guard)
 	e.GET("/debug/pprof/*", profile, guard)
@@ -94,35 +91,4 @@ func New(g *actors.Gateway, l net.Listener, o Options, more ...func(*echo.Echo))
 type api struct {
 	Options
 	gateway *actors.Gateway
-	log     zerolog.Logger
-}
-
-func (a api) tree(c echo.Context) error {
-	root := a.gateway.Tree()
-	if c.QueryParams().Has("children") {
-		most, err := strconv.ParseUint(c.QueryParam("children"), 10, 31)
-		if err != nil {
-			return schema.Invalid("children", "must be a whole number, 0 or more")
-		}
-		root.Prune(int(most))
-	}
-	return listener.WriteJSON(c, http.StatusOK, &root)
-}
-
-type target struct {
-	Path string `json:"path"`
-}
-
-func (a api) restart(c echo.Context) error {
-	actor, err := readBody[target](c, maxBody)
-	switch {
-	case err != nil:
-		return err
-	case actor.Path == "":
-		return schema.Invalid("path", "is required")
-	case !a.gateway.RestartFor(operator(c), actor.Path):
-		return listener.NewProblem(listener.NotFound, "there is no actor at this path; GET /admin/actors lists them")
-	}
-	a.log.Info().Str("path", actor.Path).Str("peer", c.Request().RemoteAddr).Msg("an operator asked for a restart")
-	return listener.WriteJSON(c, http.StatusAccepted, &actor)
 }

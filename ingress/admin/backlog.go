@@ -52,7 +52,7 @@ func (a api) cancelBacklog(c echo.Context) error {
 	takeTime(c)
 	counts, err := a.gateway.CancelBacklog(c.Request().Context(), operator(c), b)
 	startClock(c)
-	a.log.Info().Err(err).Stringer("backlog", b).Int64("cancelled", counts.Cancelled).Str("peer", c.Request().RemoteAddr).
+	a.Log.Info().Err(err).Stringer("backlog", b).Int64("cancelled", counts.Cancelled).Str("peer", c.Request().RemoteAddr).
 		Msg("an operator cancelled a backlog")
 	if err != nil {
 		return err

@@ -42,7 +42,7 @@ func (a api) backup(c echo.Context) error {
 		const status = http.StatusNotImplemented
 		return &listener.Problem{Title: http.StatusText(status), Status: status, Code: "not_supported", Detail: err.Error()}
 	}
-	a.log.Info().Str("operator", string(operator(c))).Str("peer", c.Request().RemoteAddr).
+	a.Log.Info().Str("operator", string(operator(c))).Str("peer", c.Request().RemoteAddr).
 		Int64("bytes", c.Response().Size).Dur("took", time.Since(began)).Bool("whole", err == nil).Msg("an operator took a backup")
 	if err != nil {
 		return readFailed(err)

@@ -24,6 +24,6 @@ func (a api) erase(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	a.log.Info().Int64("remaining", counts.Remaining).Str("peer", c.Request().RemoteAddr).Msg("an operator erased a number")
+	a.Log.Info().Int64("remaining", counts.Remaining).Str("peer", c.Request().RemoteAddr).Msg("an operator erased a number")
 	return listener.WriteJSON(c, http.StatusOK, &counts)
 }

@@ -46,3 +46,11 @@ func describeAttempt(m *messages.Message, a messages.Attempt) attemptView {
 	}
 	return view
 }
+
+func describeMessage(m *messages.Message) *messageView {
+	view := &messageView{Message: schema.Describe(m), Account: m.Account, Cost: m.Cost}
+	for _, attempt := range m.Attempts {
+		view.Attempts = append(view.Attempts, describeAttempt(m, attempt))
+	}
+	return view
+}

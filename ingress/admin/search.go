@@ -8,7 +8,6 @@ import (
 
 	"github.com/baton/baton/ingress/listener"
 	"github.com/baton/baton/ingress/schema"
-	"github.com/baton/baton/messages"
 )
 
 type searchQuery struct {
@@ -37,12 +36,4 @@ func (a api) search(c echo.Context) error {
 		result.Messages = append(result.Messages, describeMessage(m))
 	}
 	return listener.WriteJSON(c, http.StatusOK, &result)
-}
-
-func describeMessage(m *messages.Message) *messageView {
-	view := &messageView{Message: schema.Describe(m), Account: m.Account, Cost: m.Cost}
-	for _, attempt := range m.Attempts {
-		view.Attempts = append(view.Attempts, describeAttempt(m, attempt))
-	}
-	return view
 }

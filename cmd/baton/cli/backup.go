@@ -31,7 +31,7 @@ The file holds phone numbers and message text, and not the configuration. For Po
 	}
 	dataDir := cmd.Flags().String("data-dir", "", "read this `directory` of a stopped gateway, and ask no running one")
 	force := cmd.Flags().Bool("force", false, "replace FILE if it exists, once the new one is whole")
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	asJSON := jsonFlag(cmd)
 	connect := adminFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("data-dir", "url")
 	cmd.RunE = untilSignalled(func(ctx context.Context, cmd *cobra.Command) (err error) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/actors"
@@ -26,7 +25,7 @@ Interrupting the command stops it; what it has cancelled stays cancelled.`,
 	flags := cmd.Flags()
 	flags.String("account", "", "only this account's messages")
 	flags.String("lane", "", "only this lane's messages")
-	asJSON := flags.Bool("json", false, "print JSON")
+	asJSON := jsonFlag(cmd)
 	connect := adminFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		backlog := map[string]string{}
@@ -46,7 +45,7 @@ Interrupting the command stops it; what it has cancelled stays cancelled.`,
 		if len(args) > 0 {
 			counts, err = cancelMessage(cmd.Context(), r, args[0])
 		} else {
-			counts, err = cancelBacklog(cmd.Context(), r, backlog)
+			counts, err = post[actors.Cancellation](cmd.Context(), r, "/admin/backlog/cancel", backlog)
 		}
 		if err != nil {
 			return err
@@ -68,16 +67,8 @@ func cancelMessage(ctx context.Context, r *remote, given string) (actors.Cancell
 	return actors.Cancellation{Cancelled: 1}, err
 }
 
-func cancelBacklog(ctx context.Context, r *remote, backlog map[string]string) (actors.Cancellation, error) {
-	body, err := json.Marshal(backlog)
-	if err != nil {
-		return actors.Cancellation{}, err
-	}
-	return ask[actors.Cancellation](ctx, r, http.MethodPost, "/admin/backlog/cancel", body)
-}
-
 func describeCancellation(c actors.Cancellation) string {
-	line := "cancelled " + plural(int(c.Cancelled), "message")
+	line := "cancelled " + plural(c.Cancelled, "message")
 	if c.TooLate > 0 {
 		line += fmt.Sprintf("; too late for %d on the way to a carrier", c.TooLate)
 	}

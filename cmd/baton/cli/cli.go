@@ -13,8 +13,6 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"github.com/baton/baton/cmd/baton/config"
@@ -55,16 +53,13 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(misused)
-	root.AddCommand(newDemo(), newInit(), newCheck(), newServe(), newReload(), newHealth(), newRoute())
-	root.AddCommand(newSend(), newStatus(), newTree(), newPause(), newResume(), newSchema())
-	root.AddCommand(newEvents(), newCancel())
-	root.AddCommand(newFind())
-	root.AddCommand(newErase())
-	root.AddCommand(newImport())
-	root.AddCommand(newTrace())
-	root.AddCommand(newBackup(), newRestore())
-	root.AddCommand(newLedger(), newUsage())
-	root.AddCommand(newSMSC(), newBench(), newHashPassword(), newVersion())
+	root.AddCommand(
+		newDemo(), newInit(), newImport(), newCheck(), newSchema(), newHashPassword(), newServe(), newReload(),
+		newSend(), newEvents(), newRoute(), newCancel(), newPause(), newResume(),
+		newHealth(), newStatus(), newFind(), newTree(), newTrace(),
+		newLedger(), newUsage(), newErase(), newBackup(), newRestore(),
+		newSMSC(), newBench(), newVersion(),
+	)
 	tidy(root)
 	return root
 }
@@ -102,6 +97,8 @@ func configFlag(cmd *cobra.Command) *string {
 	return cmd.Flags().StringP("config", "c", cmp.Or(os.Getenv("BATON_CONFIG"), defaultConfig), "the configuration `file`; also $BATON_CONFIG")
 }
 
+func jsonFlag(cmd *cobra.Command) *bool { return cmd.Flags().Bool("json", false, "print JSON") }
+
 func loadConfig(path string) (config.Config, error) {
 	c, err := config.Load(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -130,19 +127,4 @@ func untilSignalled(work func(context.Context, *cobra.Command) error) func(*cobr
 		defer signal.Stop(signals)
 		return work(ctx, cmd)
 	}
-}
-
-func printJSON[T any](w io.Writer, v T) error {
-	text, err := json.Marshal(v, jsontext.WithIndent("  "))
-	if err == nil {
-		_, err = fmt.Fprintln(w, inertLines(string(text)))
-	}
-	return err
-}
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

@@ -24,7 +24,7 @@ The status is 1 while messages are still with a carrier: run it again when they 
 		Example: "  baton erase +99912345678",
 		Args:    cobra.ExactArgs(1),
 	}
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	asJSON := jsonFlag(cmd)
 	connect := adminFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		r, err := connect()
@@ -40,7 +40,7 @@ The status is 1 while messages are still with a carrier: run it again when they 
 			err = printErasure(cmd.OutOrStdout(), counts, *asJSON)
 		}
 		if err == nil && counts.Remaining > 0 {
-			err = fmt.Errorf("%s still under way; run this again later", plural(int(counts.Remaining), "message"))
+			err = fmt.Errorf("%s still under way; run this again later", plural(counts.Remaining, "message"))
 		}
 		return err
 	}
@@ -63,7 +63,7 @@ func printErasure(w io.Writer, e actors.Erasure, asJSON bool) error {
 		return printJSON(w, e)
 	}
 	_, err := fmt.Fprintf(w, "cancelled %s, removed %s, and erased the number from %s, %s and %s\n",
-		plural(int(e.Cancelled), "waiting message"), plural(int(e.Notices), "notice"),
-		plural(int(e.Messages), "finished message"), plural(int(e.Events), "event"), plural(int(e.BillRows), "billing row"))
+		plural(e.Cancelled, "waiting message"), plural(e.Notices, "notice"),
+		plural(e.Messages, "finished message"), plural(e.Events, "event"), plural(e.BillRows, "billing row"))
 	return err
 }

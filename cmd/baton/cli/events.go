@@ -7,9 +7,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"strconv"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
@@ -164,17 +162,4 @@ func (e *shownEvent) String() string {
 		}
 	}
 	return line
-}
-
-// inert escapes whatever a terminal would obey, or would reorder a line by. JSON stays JSON, with the same meaning.
-func inert(s string) string {
-	var b strings.Builder
-	for _, r := range s {
-		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			fmt.Fprintf(&b, `\u%04x`, r)
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
 }

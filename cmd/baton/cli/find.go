@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -13,20 +12,11 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
-
-	"github.com/baton/baton/ingress/schema"
 )
 
 type findings struct {
-	Messages []struct {
-		schema.Message
-		Account  string `json:"account"`
-		Attempts []struct {
-			Provider   string   `json:"provider"`
-			CarrierIDs []string `json:"carrier_ids"`
-		} `json:"attempts"`
-	} `json:"messages"`
-	More bool `json:"more"`
+	Messages []story `json:"messages"`
+	More     bool    `json:"more"`
 }
 
 func newFind() *cobra.Command {
@@ -38,18 +28,14 @@ carrier id is QUERY. With --json each comes with its history. The status is 1 if
 		Example: "  baton find +99912345678\n  baton find order-7 --json",
 		Args:    cobra.ExactArgs(1),
 	}
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	asJSON := jsonFlag(cmd)
 	connect := adminFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		r, err := connect()
 		if err != nil {
 			return err
 		}
-		body, err := json.Marshal(map[string]string{"query": args[0]})
-		if err != nil {
-			return err
-		}
-		answer, err := ask[jsontext.Value](cmd.Context(), r, http.MethodPost, "/admin/search", body)
+		answer, err := post[jsontext.Value](cmd.Context(), r, "/admin/search", map[string]string{"query": args[0]})
 		if err != nil {
 			return err
 		}

@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"time"
@@ -33,7 +32,7 @@ configuration file.`,
 	path, flags := configFlag(cmd), cmd.Flags()
 	base := flags.String("url", "", "the gateway's HTTP or admin listener")
 	timeout := flags.Duration("timeout", 3*time.Second, "how long to wait for the answer")
-	asJSON := flags.Bool("json", false, "print JSON")
+	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx, cancel := context.WithTimeout(cmd.Context(), *timeout)
 		defer cancel()
@@ -110,22 +109,4 @@ func reach(listen config.Listen, files *config.ListenerTLS, transport *http.Tran
 		return &server.Certificates[0], nil
 	}
 	return strings.Replace(url, "http:", "https:", 1), nil
-}
-
-const maxAnswer = 1 << 20
-
-// call makes one request, straight to the gateway whatever proxy the environment names.
-func call(ctx context.Context, method, url, body string) (status int, answer []byte, _ error) {
-	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
-	if err != nil {
-		return 0, nil, err
-	}
-	request.Header.Set("Content-Type", "application/json")
-	response, err := newRemote("").client().Do(request)
-	if err != nil {
-		return 0, nil, err
-	}
-	defer response.Body.Close()
-	answer, err = io.ReadAll(io.LimitReader(response.Body, maxAnswer))
-	return response.StatusCode, answer, err
 }

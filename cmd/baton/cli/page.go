@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"context"
 	"fmt"
-	"net/http"
+	"io"
 	"strings"
 	"text/tabwriter"
+	"unicode"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -34,14 +34,6 @@ func show[T any](cmd *cobra.Command, asJSON bool, document T, write func(*page))
 	return p.Flush()
 }
 
-// look also returns the answer as it came, so that --json loses no field.
-func look[T any](ctx context.Context, r *remote, path string) (answer T, document jsontext.Value, err error) {
-	if document, err = ask[jsontext.Value](ctx, r, http.MethodGet, path, nil); err == nil {
-		err = json.Unmarshal(document, &answer)
-	}
-	return answer, document, err
-}
-
 // words joins those that are not empty.
 func words(all ...string) string { return strings.Join(strings.Fields(strings.Join(all, " ")), " ") }
 
@@ -53,4 +45,32 @@ func inertLines(s string) string {
 		lines[i] = line[:len(line)-len(rest)] + inert(rest)
 	}
 	return strings.Join(lines, "\n")
+}
+
+// inert escapes whatever a terminal would obey, or would reorder a line by. JSON stays JSON, with the same meaning.
+func inert(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			fmt.Fprintf(&b, `\u%04x`, r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+func printJSON[T any](w io.Writer, v T) error {
+	text, err := json.Marshal(v, jsontext.WithIndent("  "))
+	if err == nil {
+		_, err = fmt.Fprintln(w, inertLines(string(text)))
+	}
+	return err
+}
+
+func plural[N int | int64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
 }

@@ -36,7 +36,7 @@ func newSwitch(verb, short, long string) *cobra.Command {
 			return names, cobra.ShellCompDirectiveNoFileComp
 		},
 	}
-	asJSON, connect := cmd.Flags().Bool("json", false, "print JSON"), adminFlags(cmd)
+	asJSON, connect := jsonFlag(cmd), adminFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		gateway, err := connect()
 		if err != nil {

@@ -17,7 +17,7 @@ func newReload() *cobra.Command {
 that went. If the file has errors they are printed, and nothing changes.`,
 		Example: "  baton reload\n  baton reload --url node-2.example:8081 --json",
 	}
-	asJSON, connect := cmd.Flags().Bool("json", false, "print JSON"), adminFlags(cmd)
+	asJSON, connect := jsonFlag(cmd), adminFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		gateway, err := connect()
 		if err != nil {

@@ -25,7 +25,7 @@ The providers are left paused, since the old gateway may have sent messages afte
 		Args: oneFile,
 	}
 	check := cmd.Flags().Bool("check", false, "only read the file, and say what it holds")
-	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	asJSON := jsonFlag(cmd)
 	path := configFlag(cmd)
 	// Signals keep their default: a restore may be killed at any point, also while it waits for input.
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

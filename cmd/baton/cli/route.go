@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"net/http"
 	"strings"
 	"text/tabwriter"
 
@@ -58,7 +57,7 @@ charged or counted. The exit status is 1 if the message would be refused.`,
 	flags.StringVar((*string)(&question.Account), "account", "", "who sends it, if there are several accounts")
 	flags.StringVar(&question.SMSC, "smsc", "", "Kannel's smsc parameter")
 	flags.StringVar(&question.ServiceType, "service-type", "", "SMPP's service_type")
-	asJSON, connect := flags.Bool("json", false, "print JSON"), adminFlags(cmd)
+	asJSON, connect := jsonFlag(cmd), adminFlags(cmd)
 	_ = cmd.MarkFlagRequired("to")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		gateway, err := connect()
@@ -70,11 +69,7 @@ charged or counted. The exit status is 1 if the message would be refused.`,
 		if question.Message, err = json.Marshal(m); err != nil {
 			return err
 		}
-		body, err := json.Marshal(question)
-		if err != nil {
-			return err
-		}
-		e, err := ask[admin.Explanation](cmd.Context(), gateway, http.MethodPost, "/admin/route", body)
+		e, err := post[admin.Explanation](cmd.Context(), gateway, "/admin/route", question)
 		if err == nil && *asJSON {
 			err = printJSON(cmd.OutOrStdout(), e)
 		} else if err == nil {

@@ -22,7 +22,7 @@ func newStatus() *cobra.Command {
 		Example: "  baton status\n  baton status 019b7e52-6c3a-7d41-9a0e-5f2c8b1d7e63 --json",
 		Args:    cobra.MaximumNArgs(1), ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	asJSON, connect := cmd.Flags().Bool("json", false, "print JSON"), adminFlags(cmd)
+	asJSON, connect := jsonFlag(cmd), adminFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		gateway, err := connect()
 		if err != nil {

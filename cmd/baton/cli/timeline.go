@@ -13,7 +13,7 @@ import (
 	"github.com/baton/baton/ingress/schema"
 )
 
-// story is the admin API's view of a message, as far as the timeline shows it.
+// story is the admin API's view of a message, as far as the commands show it.
 type story struct {
 	schema.Message
 	Account  string `json:"account"`

@@ -55,11 +55,7 @@ A node has one trace at a time, so this ends any other. It needs a token with th
 }
 
 func runTrace(cmd *cobra.Command, r *remote, request *admin.TraceRequest, asJSON bool) error {
-	body, err := json.Marshal(request)
-	if err != nil {
-		return err
-	}
-	first, err := ask[smpp.Trace](cmd.Context(), r, http.MethodPost, tracePath, body)
+	first, err := post[smpp.Trace](cmd.Context(), r, tracePath, request)
 	if err != nil {
 		return err
 	}
@@ -79,7 +75,7 @@ func runTrace(cmd *cobra.Command, r *remote, request *admin.TraceRequest, asJSON
 func followTrace(cmd *cobra.Command, r *remote, page smpp.Trace, asJSON bool) (err error) {
 	for began, after := page.StartedAt, int64(0); page.StartedAt.Equal(began); {
 		if page.Missed > 0 {
-			fmt.Fprintf(cmd.ErrOrStderr(), "missed %s, which came faster than they could be read\n", plural(int(page.Missed), "PDU"))
+			fmt.Fprintf(cmd.ErrOrStderr(), "missed %s, which came faster than they could be read\n", plural(page.Missed, "PDU"))
 		}
 		for _, p := range page.PDUs {
 			if after, err = p.N, printPDU(cmd.OutOrStdout(), &p, asJSON); err != nil {

@@ -19,7 +19,11 @@ func TestTrace(t *testing.T) {
 	r := must(http.NewRequest(http.MethodPost, "http://"+url+"/admin/actors/restart", strings.NewReader(`{"path":"/providers/carrier"}`)))
 	r.Header.Set("Authorization", "Bearer "+token)
 	r.Close = true
-	must(http.DefaultClient.Do(r)).Body.Close()
+	answer, err := http.DefaultClient.Do(r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	answer.Body.Close()
 	tracing.stdout.await(t, `out \S+ bind_transceiver seq=1 status=0x00000000 system_id="baton" password="\[masked\]"`)
 	tracing.stop()
 	run("", "ledger", "export", "--url", url).want(t, 0, "stop_trace", "")

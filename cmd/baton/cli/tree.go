@@ -17,7 +17,7 @@ func newTree() *cobra.Command {
 		Example: "  baton tree\n  baton tree --children 1000 --json",
 	}
 	most := cmd.Flags().Int("children", 20, "the most children to show of one actor")
-	asJSON, connect := cmd.Flags().Bool("json", false, "print JSON"), adminFlags(cmd)
+	asJSON, connect := jsonFlag(cmd), adminFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *most < 1 {
 			return misused(cmd, errors.New("--children must be at least 1"))

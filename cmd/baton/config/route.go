@@ -102,36 +102,6 @@ func parseWeight(s string) (Weight, error) {
 	return Weight(n), nil
 }
 
-// roster is the names that one list of the file gives.
-type roster struct {
-	noun     string
-	names    []string // sorted
-	nameless Key      // an entry whose name could not be read, which would explain an unknown one
-}
-
-func rosterOf[T any](noun string, list []T, name func(T) string, builtIn ...string) roster {
-	r := roster{noun: noun, names: builtIn, nameless: Key(noun + "s")}
-	for i, item := range list {
-		if r.names = append(r.names, name(item)); name(item) == "" {
-			r.nameless = Key(noun + "s").item(i).field("name")
-		}
-	}
-	slices.Sort(r.names)
-	return r
-}
-
-func listedIn[T ~string](k *checker, key Key, values []T, r roster) {
-	for i, name := range values {
-		if _, found := slices.BinarySearch(r.names, string(name)); !found {
-			detail := fmt.Sprintf("there is no %s named %.64q", r.noun, name)
-			if meant := nearest(printable(string(name)), r.names); meant != "" {
-				detail += fmt.Sprintf("; did you mean %q?", meant)
-			}
-			k.require(false, key.item(i), detail, Key(r.noun+"s"), r.nameless)
-		}
-	}
-}
-
 func (k *checker) routes(c *Config, providers names) {
 	k.require(len(c.Routes) > 0, "routes", "must list at least one route, such as: - providers: [NAME]")
 	known := roster{"provider", slices.Sorted(maps.Keys(providers)), providers[""]}
