@@ -1,65 +1,71 @@
 package messages
 
 import (
+	"strconv"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/baton/baton/messages/text"
 )
 
-type eventHeader struct {
-	Type    string    `json:"type"`
-	EventID string    `json:"event_id"`
-	Cursor  string    `json:"cursor"`
-	At      time.Time `json:"at"`
-}
-
-func (e *Event) header(kind string) eventHeader {
-	return eventHeader{kind, e.ID.String(), e.Cursor.String(), e.At.Time()}
-}
-
-// MarshalJSONTo writes the event as clients see it, in callbacks and in the stream alike.
+// MarshalJSONTo writes what AppendJSON does.
 func (e *Event) MarshalJSONTo(enc *jsontext.Encoder) error {
-	if e.Type == InboundEvent {
-		return e.marshalInbound(enc)
-	}
-	return json.MarshalEncode(enc, &struct {
-		eventHeader
-		ID        string `json:"id"`
-		State     string `json:"state"`
-		From      string `json:"from"`
-		To        string `json:"to"`
-		Parts     int    `json:"parts"`
-		Reference string `json:"reference,omitempty"`
-		Reason    string `json:"reason,omitempty"`
-		Code      string `json:"error_code,omitempty"`
-	}{
-		e.header("receipt"), e.Message.String(), e.State.String(),
-		e.From.String(), e.To.String(), e.Segments, e.Reference, e.Reason.String(), e.Code,
-	}, anyCharacterSet)
+	return enc.WriteValue(e.AppendJSON(enc.AvailableBuffer()))
 }
 
-// anyCharacterSet is for addresses that came over SMPP.
-var anyCharacterSet = jsontext.AllowInvalidUTF8(true)
+// AppendJSON writes the event as clients see it, in callbacks and in the stream alike.
+func (e *Event) AppendJSON(b []byte) []byte {
+	if e.Type == InboundEvent {
+		return append(e.inboundMembers(e.header(b, "inbound")), '}')
+	}
+	return append(e.receiptMembers(e.header(b, "receipt")), '}')
+}
 
-func (e *Event) marshalInbound(enc *jsontext.Encoder) error {
+func (e *Event) header(b []byte, kind string) members {
+	m := append(append(append(members(b), `{"type":"`...), kind...), '"')
+	m = m.text("event_id", e.ID.String()).text("cursor", e.Cursor.String())
+	return append(e.At.Time().AppendFormat(append(m.name("at"), '"'), time.RFC3339Nano), '"')
+}
+
+func (e *Event) receiptMembers(m members) members {
+	m = m.text("id", e.Message.String()).text("state", e.State.String())
+	m = m.text("from", e.From.String()).text("to", e.To.String()).number("parts", e.Segments)
+	return m.optional("reference", e.Reference).optional("reason", e.Reason.String()).optional("error_code", e.Code)
+}
+
+func (e *Event) inboundMembers(m members) members {
 	words, data := e.Text, ""
 	if e.Alphabet == text.Binary {
 		words, data = "", e.Text
 	}
-	return json.MarshalEncode(enc, &struct {
-		eventHeader
-		From       string `json:"from"`
-		To         string `json:"to"`
-		Text       string `json:"text"`
-		Data       string `json:"data,omitempty"`
-		Encoding   string `json:"encoding"`
-		Parts      int    `json:"parts"`
-		Incomplete bool   `json:"incomplete,omitzero"`
-	}{
-		e.header("inbound"), e.From.String(), e.To.String(),
-		words, data, e.Alphabet.String(), e.Segments, e.Incomplete,
-	}, anyCharacterSet)
+	m = m.text("from", e.From.String()).text("to", e.To.String()).text("text", words).optional("data", data)
+	if m = m.text("encoding", e.Alphabet.String()).number("parts", e.Segments); e.Incomplete {
+		return append(m.name("incomplete"), "true"...)
+	}
+	return m
+}
+
+// members is a JSON object that is open, and has its first member. Every receipt is written this way, to spare reflection.
+type members []byte
+
+func (m members) name(name string) members {
+	return append(append(append(m, `,"`...), name...), `":`...)
+}
+
+// text gives U+FFFD for what is not UTF-8, as an address that came over SMPP may be.
+func (m members) text(name, value string) members {
+	m, _ = jsontext.AppendQuote(m.name(name), value)
+	return m
+}
+
+func (m members) optional(name, value string) members {
+	if value == "" {
+		return m
+	}
+	return m.text(name, value)
+}
+
+func (m members) number(name string, value int) members {
+	return strconv.AppendInt(m.name(name), int64(value), 10)
 }

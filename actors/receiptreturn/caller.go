@@ -17,7 +17,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 	"github.com/valyala/fasthttp"
 
@@ -45,6 +44,7 @@ type caller struct {
 	request  fasthttp.Request
 	response fasthttp.Response
 	target   []byte
+	body     []byte
 }
 
 func newCaller(origin string, account *accounts.Account) *caller {
@@ -92,13 +92,10 @@ func (c *caller) compose(n *messages.Notice, now time.Time) error {
 
 func (c *caller) composeJSON(n *messages.Notice, now time.Time) error {
 	r := &c.request
-	body, err := json.Marshal(&n.Event)
-	if err != nil {
-		return err
-	}
+	c.body = n.Event.AppendJSON(c.body[:0])
 	r.Header.SetMethod(fasthttp.MethodPost)
 	r.Header.SetContentType("application/json")
-	r.SetBodyRaw(body)
+	r.SetBodyRaw(c.body)
 	id := n.Event.ID.String()
 	r.Header.Set(webhooks.HeaderWebhookID, id)
 	r.Header.Set(webhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
@@ -109,7 +106,7 @@ func (c *caller) composeJSON(n *messages.Notice, now time.Time) error {
 	if err != nil {
 		return err
 	}
-	signature, err := signer.Sign(id, now, body)
+	signature, err := signer.Sign(id, now, c.body)
 	r.Header.Set(webhooks.HeaderWebhookSignature, signature)
 	return err
 }

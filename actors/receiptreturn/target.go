@@ -85,7 +85,7 @@ type expander struct {
 func (x *expander) escape(code byte) (value string, known bool) {
 	e := &x.Event
 	// The handset is the recipient of a message that is reported on, and the sender of an inbound one.
-	handset, service := e.To.String(), e.From.String()
+	handset, service := e.To, e.From
 	if e.Type == messages.InboundEvent {
 		if value, known = x.inboundEscape(code); known {
 			return value, true
@@ -98,13 +98,13 @@ func (x *expander) escape(code byte) (value string, known bool) {
 	case 'I':
 		return e.Message.String(), true
 	case 'p':
-		return handset, true
+		return handset.String(), true
 	case 'P':
-		return service, true
+		return service.String(), true
 	case 'q':
-		return international(handset), true
+		return international(handset.String()), true
 	case 'Q':
-		return international(service), true
+		return international(service.String()), true
 	case 'F':
 		return x.Receipt.CarrierID, true
 	case 'i':
