@@ -15,7 +15,7 @@ import (
 var (
 	scientific = regexp.MustCompile(`^(\+?\d)(?:[.,](\d+))?[eE]\+?(\d{1,3})$`)
 	decimal    = regexp.MustCompile(`^(\+?\d+)[.,]00?$`)
-	grouped    = regexp.MustCompile(`^(\+?\d{1,3}(?:[,.' ’]\d{3})+)(?:[.,]00?)?$`)
+	grouped    = regexp.MustCompile(`^(\+?\d{1,3}(?:[,.' ’]\d{3})+)(?:([.,])00?)?$`)
 	date       = regexp.MustCompile(`^(\d{4}[-./]\d\d?[-./]\d\d?|\d\d?[-./]\d\d?[-./]\d{4})$`)
 
 	groupMarks = strings.NewReplacer(",", "", "'", "", "’", "")
@@ -48,8 +48,8 @@ func readNumber(cell string) (string, error) {
 		s = parts[1] + parts[2]
 	} else if parts := decimal.FindStringSubmatch(s); parts != nil {
 		s = parts[1]
-	} else if parts := grouped.FindStringSubmatch(s); parts != nil {
-		s = groupMarks.Replace(parts[1])
+	} else if parts := grouped.FindStringSubmatch(s); parts != nil && !strings.ContainsAny(parts[1], parts[2]) {
+		s = groupMarks.Replace(parts[1]) // a mark that also parts the groups begins no decimals
 	}
 	switch number, err := messages.ParseRecipient(s); {
 	case s == "":

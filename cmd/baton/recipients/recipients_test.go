@@ -49,6 +49,12 @@ func TestEveryWayOfSavingGivesTheSameMessages(t *testing.T) {
 	}
 }
 
+func TestALastGroupOfZerosIsPartOfTheNumber(t *testing.T) {
+	if got := read("to;text\n999.123.456.00;dots\n99.912.345.601,00;decimals", recipients.Options{}); got != "99912345600 dots|99912345601 decimals|" {
+		t.Error(got)
+	}
+}
+
 func TestOptionsAndDoubts(t *testing.T) {
 	type o = recipients.Options
 	hi := o{Text: "Hi"}
