@@ -44,7 +44,7 @@ type Allowance struct {
 // the slot is the caller's until it calls release. It returns false if ctx ends first.
 func (a *Allowance) Bind(ctx context.Context, index int) (_ context.Context, release func(), ok bool) {
 	a.mu.Lock()
-	for index >= a.binds {
+	for index >= a.binds || ctx.Err() != nil {
 		raised := a.raised
 		a.mu.Unlock()
 		select {

@@ -61,6 +61,7 @@ type (
 // bind keeps one link open, and passes what it says to the worker.
 type bind struct {
 	provider  providers.Provider
+	term      context.Context // ends when another provider takes over
 	index     int
 	allowance *cluster.Allowance
 	worker    *supervision.Context
@@ -76,15 +77,18 @@ func newBind(b bind) *supervision.Ref {
 func (b *bind) Start(ctx *supervision.Context) {
 	ctx.SetState(Standby)
 	ctx.Go(func() {
-		for b.useSlot(ctx) {
+		term, end := context.WithCancel(b.term)
+		defer end()
+		context.AfterFunc(ctx, end)
+		for b.useSlot(term, ctx) {
 			ctx.SetState(Standby)
 		}
 	})
 }
 
 // useSlot keeps the link open for as long as it is allowed, and reports whether the actor lives on.
-func (b *bind) useSlot(ctx *supervision.Context) bool {
-	allowed, release, ok := b.allowance.Bind(ctx, b.index)
+func (b *bind) useSlot(term context.Context, ctx *supervision.Context) bool {
+	allowed, release, ok := b.allowance.Bind(term, b.index)
 	if !ok {
 		return false
 	}
@@ -102,7 +106,7 @@ func (b *bind) useSlot(ctx *supervision.Context) bool {
 			supervision.Sleep(allowed, wait)
 		}
 	}
-	return ctx.Err() == nil
+	return term.Err() == nil
 }
 
 func reconnectAfter(failures int, err error) time.Duration {

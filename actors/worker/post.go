@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"context"
 	"maps"
 	"sync/atomic"
 	"time"
@@ -71,13 +72,18 @@ func (d *Destination) limits() cluster.Limits {
 
 // takeUp starts on a destination, with no link open.
 func (w *worker) takeUp(ctx *supervision.Context, d *Destination) {
+	if w.endTerm != nil {
+		w.endTerm() // a dismissal takes a while, in which a bind would take one of the new slots
+	}
 	for _, b := range w.binds {
 		ctx.Dismiss(b)
 	}
+	var term context.Context
+	term, w.endTerm = context.WithCancel(context.Background())
 	w.Destination, w.binds, w.breaker, w.changing, w.drain, w.leaving = d, nil, breaker{}, false, nil, false
 	w.allowance.SetLimits(d.limits())
 	for i := range d.limits().Links {
-		w.binds = append(w.binds, newBind(bind{provider: d.Provider, index: i, allowance: w.allowance, worker: ctx}))
+		w.binds = append(w.binds, newBind(bind{provider: d.Provider, term: term, index: i, allowance: w.allowance, worker: ctx}))
 		ctx.Spawn(w.binds[i])
 	}
 }

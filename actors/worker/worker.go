@@ -2,6 +2,7 @@
 package worker
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"time"
@@ -55,6 +56,7 @@ type worker struct {
 	state   supervision.State
 
 	binds     []*supervision.Ref
+	endTerm   context.CancelFunc // of those
 	links     []*link
 	turn      int
 	lastToken providers.Token
