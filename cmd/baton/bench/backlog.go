@@ -17,7 +17,7 @@ type Backlog struct {
 	FirstSubmit    float64 `json:"first_submit_seconds"` // likewise
 	DrainPerSecond float64 `json:"drain_per_second"`     // messages, from the first submit to the last
 
-	restarted time.Duration
+	filled, restarted time.Duration
 }
 
 func (b Backlog) String() string {
@@ -33,7 +33,7 @@ func (r *run) restartWhenFull(ctx context.Context) (*Backlog, error) {
 	filled := r.tally.now() - r.tally.idle()
 	r.child.kill()
 	r.carrier.RefuseBinds(data.ESME_ROK)
-	b := &Backlog{FillPerSecond: perSecond(r.Count, filled), FillMemory: r.child.peak / megabyte, Disk: r.child.disk() / megabyte, restarted: r.tally.now()}
+	b := &Backlog{filled: filled, FillMemory: r.child.peak / megabyte, Disk: r.child.disk() / megabyte, restarted: r.tally.now()}
 	ready, err := r.child.start()
 	b.Ready, r.HTTP = ready.Seconds(), r.child.HTTP
 	r.tally.resume()
@@ -41,11 +41,15 @@ func (r *run) restartWhenFull(ctx context.Context) (*Backlog, error) {
 }
 
 // drained completes a backlog's figures, if there is one.
-func (t *tally) drained(b *Backlog, sent int) *Backlog {
+func (t *tally) drained(b *Backlog, r *Report) *Backlog {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if s := t.submits; b != nil && s.count > 0 {
-		b.FirstSubmit, b.DrainPerSecond = (s.first - b.restarted).Seconds(), perSecond(sent, s.last-s.first)
+	if b == nil {
+		return nil
+	}
+	b.FillPerSecond = perSecond(r.Accepted, b.filled)
+	if s := t.submits; s.count > 0 {
+		b.FirstSubmit, b.DrainPerSecond = (s.first - b.restarted).Seconds(), perSecond(r.Sent, s.last-s.first)
 	}
 	return b
 }

@@ -177,7 +177,7 @@ func (b *Bench) load(ctx context.Context, r *run) (_ Report, err error) {
 	stop()
 	workers.Wait()
 	report := r.tally.report(&r.Plan)
-	report.Samples, report.Backlog = r.tally.fill(samples, r.Every), r.tally.drained(backlog, report.Sent)
+	report.Samples, report.Backlog = r.tally.fill(samples, r.Every), r.tally.drained(backlog, &report)
 	return report, err
 }
 
