@@ -73,7 +73,8 @@ func TestAFollowerSeesEveryNodesEvents(t *testing.T) {
 func TestATicketIsRedeemedOnceOverAllNodes(t *testing.T) {
 	a, b, _ := pair(t)
 	b.start()
-	ticket := must(a.start().Ticket(t.Context(), "other"))
+	a.start()
+	ticket := must(a.Ticket(t.Context(), a.Accounts().Find("other")))
 	var admitted tally[messages.AccountName]
 	var callers sync.WaitGroup
 	for _, w := range []*world{a, b, a, b, a, b} {

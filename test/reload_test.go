@@ -6,8 +6,10 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/baton/baton/actors"
 	"github.com/baton/baton/actors/accounts"
 	"github.com/baton/baton/actors/routing"
+	"github.com/baton/baton/actors/worker"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/providers/simulator"
 )
@@ -90,4 +92,32 @@ func TestARemovedProviderUnbindsAndCanComeBack(t *testing.T) {
 	w.holdProvider(false).hook.expect(t, "delivered", w.send(50))
 	w.carrier.await(t, func(c simulator.Counters) bool { return c.Submits == 1 })
 	equal(t, "at the backup", backup.count(), 50)
+}
+
+func TestAProviderThatHasChangedIsNeverBoundOnItsOldSettings(t *testing.T) {
+	w := newWorld(t)
+	carriers := []*carrier{w.start().carrier}
+	for revision := 1; revision <= 12; revision++ {
+		carriers[revision-1].awaitBound(t, 1)
+		next := newCarrier(t)
+		d := next.destination("carrier")
+		d.Revision, carriers = revision, append(carriers, next)
+		w.config.Destinations = []worker.Destination{d}
+		w.reload("")
+		next.awaitBound(t, 1)
+		w.hook.expect(t, "delivered", w.send(revision))
+	}
+	for _, c := range carriers {
+		equal(t, "binds at each address", c.Counters().Binds, 1)
+	}
+}
+
+func TestATicketEndsWithThePasswordThatFetchedIt(t *testing.T) {
+	w := newWorld(t).start()
+	revoked, kept := must(w.Ticket(t.Context(), w.Accounts().Find("app"))), must(w.Ticket(t.Context(), w.Accounts().Find("other")))
+	w.config.Accounts = []accounts.Account{{Name: "app", Password: "changed"}, {Name: "other", MaxParts: 3}}
+	w.reload("")
+	_, err := w.Redeem(t.Context(), revoked)
+	equal(t, "after a change of password", err, actors.ErrTicket)
+	equal(t, "after another change", must(w.Redeem(t.Context(), kept)).MaxParts, 3)
 }

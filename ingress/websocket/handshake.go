@@ -48,7 +48,7 @@ func (s *Server) issueTicket(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	ticket, err := s.gateway.Ticket(c.Request().Context(), account.Name)
+	ticket, err := s.gateway.Ticket(c.Request().Context(), account)
 	if err != nil {
 		return err
 	}

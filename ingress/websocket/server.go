@@ -105,6 +105,7 @@ func (s *Server) adopt(c *connection) bool {
 	if !s.draining {
 		s.connections[c] = struct{}{}
 		s.Ref.Send(c)
+		s.dropIfRevoked(c) // a reload may have come since its login
 	}
 	return !s.draining
 }
@@ -122,10 +123,14 @@ func (s *Server) DropRevoked() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for c := range s.connections {
-		peer, _ := netip.ParseAddrPort(c.peer)
-		if s.gateway.Accounts().Revoked(c.account, listener.AddrOf(net.TCPAddrFromAddrPort(peer))) {
-			c.ref.Send(leave{errRevoked, time.Now().Add(listener.Grace)})
-		}
+		s.dropIfRevoked(c)
+	}
+}
+
+func (s *Server) dropIfRevoked(c *connection) {
+	peer, _ := netip.ParseAddrPort(c.peer)
+	if s.gateway.Accounts().Revoked(c.account, listener.AddrOf(net.TCPAddrFromAddrPort(peer))) {
+		c.ref.Send(leave{errRevoked, time.Now().Add(listener.Grace)})
 	}
 }
 

@@ -154,6 +154,20 @@ func TestCloseCodes(t *testing.T) {
 	stage.Check(t, n.connect("app").Close(ws.StatusNormalClosure, ""))
 }
 
+func TestAHandshakeThatAReloadOvertakesIsClosed(t *testing.T) {
+	n := startNode(t, websocket.Options{})
+	ticket, err := n.Ticket(t.Context(), n.Accounts().Find("app"))
+	stage.Check(t, err)
+	n.onCommit.Store(new(func() { // as the ticket is used up
+		n.Accounts().Update([]accounts.Account{{Name: "app", Password: "changed"}})
+		n.server.DropRevoked()
+	}))
+	p, status := n.try("?ticket="+ticket, "", nil)
+	if status != http.StatusUnauthorized { // which it is if another commit came first
+		same(t, "the close code", p.closeCode(), 1008)
+	}
+}
+
 // mute opens a connection that answers nothing, and sends some bytes right behind its handshake.
 func (n *node) mute(early string) *bufio.Reader {
 	socket, err := net.Dial("tcp", n.address)
