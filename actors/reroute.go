@@ -67,15 +67,15 @@ func (r *rerouter) catchUp(ctx *supervision.Context, certain bool) error {
 	return err
 }
 
-// sweep goes round again while it finds work, for what was with a worker or in an admission's commit the first time.
+// sweep goes round again while it finds work, for what changed under it, or was with a worker or in an admission's commit.
 func (r *rerouter) sweep(ctx *supervision.Context) error {
 	moved := 0
-	for round, before := 0, -1; round < mostRaces && moved != before; round++ {
-		before = moved
+	for round, found := 0, true; round < mostRaces && found; round++ {
+		found = false
 		err := r.g.walkQueues(ctx, "", []messages.QueueKind{messages.PendingQueue, messages.DeferredQueue}, func(page []*messages.Message) error {
 			units := r.decide(page)
 			dropped, err := r.g.commitAll(ctx, persistence.ByCoordinator, units)
-			moved += len(units) - len(dropped)
+			moved, found = moved+len(units)-len(dropped), found || len(units) > 0
 			return err
 		})
 		if err != nil {
