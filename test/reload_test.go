@@ -3,7 +3,9 @@
 package test
 
 import (
+	"context"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/baton/baton/actors"
@@ -11,6 +13,7 @@ import (
 	"github.com/baton/baton/actors/routing"
 	"github.com/baton/baton/actors/worker"
 	"github.com/baton/baton/messages"
+	"github.com/baton/baton/providers"
 	"github.com/baton/baton/providers/simulator"
 )
 
@@ -94,21 +97,31 @@ func TestARemovedProviderUnbindsAndCanComeBack(t *testing.T) {
 	equal(t, "at the backup", backup.count(), 50)
 }
 
+// dialled counts a provider's tries at a link, also those that are given up before the carrier sees them.
+type dialled struct {
+	providers.Provider
+	times atomic.Int64
+}
+
+func (d *dialled) Connect(ctx context.Context, index int) (providers.Link, error) {
+	d.times.Add(1)
+	return d.Provider.Connect(ctx, index)
+}
+
 func TestAProviderThatHasChangedIsNeverBoundOnItsOldSettings(t *testing.T) {
-	w := newWorld(t)
-	carriers := []*carrier{w.start().carrier}
-	for revision := 1; revision <= 12; revision++ {
-		carriers[revision-1].awaitBound(t, 1)
-		next := newCarrier(t)
-		d := next.destination("carrier")
-		d.Revision, carriers = revision, append(carriers, next)
+	w := newWorld(t).start()
+	var all []*dialled
+	for revision := 1; revision <= 40; revision++ {
+		d := w.carrier.destination("carrier")
+		latest := &dialled{Provider: d.Provider}
+		d.Provider, d.Revision, all = latest, revision, append(all, latest)
 		w.config.Destinations = []worker.Destination{d}
 		w.reload("")
-		next.awaitBound(t, 1)
+		eventually(t, "the new settings", func() bool { return latest.times.Load() > 0 })
 		w.hook.expect(t, "delivered", w.send(revision))
 	}
-	for _, c := range carriers {
-		equal(t, "binds at each address", c.Counters().Binds, 1)
+	for _, d := range all {
+		equal(t, "tries on each of the settings", d.times.Load(), 1)
 	}
 }
 
