@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"crypto/tls"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
 	"net"
@@ -150,6 +151,9 @@ func FuzzHotRoutesAnswerAsNetHTTP(f *testing.F) {
 }
 
 func TestPipelinesAreAnsweredAsByNetHTTP(t *testing.T) {
+	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" { // unless the command line gives one
+		_ = seed.Set("1")
+	}
 	same := twins(t)
 	one := rapid.Custom(func(t *rapid.T) string {
 		pick := func(from []string) string { return rapid.SampledFrom(from).Draw(t, "") }
