@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -159,6 +160,9 @@ func (a *actor) stepped(ctx *supervision.Context, s stepped) {
 func (a *actor) publishFault(ctx *supervision.Context) {
 	a.node.SetStuck(a.failure != nil)
 	was, now := a.Fault(), cmp.Or(a.failure, a.full)
+	if a.failure != nil && a.full != nil { // the one is likely the cause of the other
+		now = fmt.Errorf("%w; %w", a.failure, a.full)
+	}
 	switch {
 	case now == nil && was == nil:
 		return

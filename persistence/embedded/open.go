@@ -25,7 +25,7 @@ const (
 
 // Open opens the store in a data directory, and makes both if they are missing.
 func Open(dir string, log zerolog.Logger) (*Store, error) {
-	return openDisk(dir, options(vfs.Default, log))
+	return openDisk(dir, options(patient(vfs.Default, log), log))
 }
 
 // OpenStopped opens the store of a gateway that is not running, only to be read.
