@@ -124,6 +124,14 @@ outside=127.0.0.2
 curl -fsS -o /dev/null -H "Authorization: Bearer $token" "http://$outside:8081/admin/actors" || fail "the admin listener"
 (: <>"/dev/tcp/$outside/2775") || fail "the SMPP listener"
 
+step "Fetch what the binary carries"
+fetch() { curl -fsS -o /dev/null -H "Authorization: Bearer $token" "http://$outside:$1"; }
+while read -r file; do
+  fetch "8081/console/$file" || fail "the console's $file"
+done < <(find ingress/console/page -type f -printf '%P\n')
+fetch 8080/openapi.json || fail "the OpenAPI document"
+fetch "8081/admin/usage?from=today&to=today&tz=Europe/Berlin" || fail "time zones"
+
 step "Send a message with the line that it printed"
 id=$(bash -c "curl -sS $(credential curl)" | sed -n 's/.*"id":"\([^"]*\)".*/\1/p' | grep .) || fail "the message was not accepted"
 await "the message to be delivered" delivered
