@@ -38,8 +38,8 @@ func (w *world) found(p promise) bool {
 }
 
 const (
-	settleWithin = 10 * time.Minute // far beyond any validity, back-off and step of the clock
-	everything   = 10_000           // rows
+	settleWithin = 3 * time.Minute // far beyond any validity, back-off and step of the clock
+	everything   = 10_000          // rows
 )
 
 func (l *life) checkAcceptedAreStored() {

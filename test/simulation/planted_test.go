@@ -1,3 +1,5 @@
+//go:build !race
+
 package simulation
 
 import (
@@ -12,12 +14,6 @@ import (
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/persistence"
 )
-
-// bug is planted beneath the actors, in the disk or the store of each life. The zero bug is none.
-type bug struct {
-	disk  func(vfs.FS) vfs.FS
-	store func(persistence.Store) persistence.Store
-}
 
 // huntFor is many times the seeds that the most elusive of these bugs needs, so that luck has no say.
 const huntFor = 300

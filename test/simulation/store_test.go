@@ -16,6 +16,12 @@ import (
 
 var errStore = errors.New("the store is out of order")
 
+// bug is planted beneath the actors, in the disk or the store of each life. The zero bug is none.
+type bug struct {
+	disk  func(vfs.FS) vfs.FS
+	store func(persistence.Store) persistence.Store
+}
+
 // mount gives the disk, on which the power can fail between a write to the log and its fsync.
 func (l *life) mount() vfs.FS {
 	l.disk.TestingSetDiskUsage(vfs.DiskUsage{AvailBytes: 1 << 40, TotalBytes: 1 << 40})
