@@ -47,10 +47,8 @@ func (g *Gateway) Reload(by Operator, s Settings) {
 // apply goes in an order that leaves no route without its workers at any moment.
 func (g *Gateway) apply(s Settings) {
 	g.accounts.Update(s.Accounts)
-	replies := inbound.NewTable(s.Inbound)
-	g.returns.Store(&batcher.Settings{Providers: s.Matching, Inbound: replies, Listeners: replies.Listeners()})
 
-	// A removed provider keeps its terms, for the messages that it has sent.
+	// A removed provider keeps its terms and its matching, for the messages that it has sent.
 	terms, removed := map[messages.ProviderName]commitment.ProviderTerms{}, maps.Clone(g.roster.Posts())
 	for name := range removed {
 		terms[name] = g.terms.Provider(name)
@@ -61,6 +59,12 @@ func (g *Gateway) apply(s Settings) {
 		delete(removed, d.Name)
 	}
 	g.terms.SetProviders(terms)
+	replies, matching := inbound.NewTable(s.Inbound), map[messages.ProviderName]batcher.Matching{}
+	for name := range removed {
+		matching[name] = g.returns.Load().Providers[name]
+	}
+	maps.Copy(matching, s.Matching)
+	g.returns.Store(&batcher.Settings{Providers: matching, Inbound: replies, Listeners: replies.Listeners()})
 	var posts []*worker.Post
 	for _, d := range s.Destinations {
 		post, fresh := g.roster.Assign(d)

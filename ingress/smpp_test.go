@@ -10,6 +10,7 @@ import (
 	"github.com/linxGnu/gosmpp/data"
 	"github.com/linxGnu/gosmpp/pdu"
 
+	"github.com/baton/baton/actors/accounts"
 	"github.com/baton/baton/messages"
 	"github.com/baton/baton/messages/smpp"
 )
@@ -257,4 +258,15 @@ func TestSubmitAfterOurUnbindIsThrottled(t *testing.T) {
 	c.respond(unbind, data.ESME_ROK)
 	c.awaitClose()
 	g.sentNothing()
+}
+
+func TestAnOpenBindFollowsItsAccount(t *testing.T) {
+	g := start(t, func(s *settings) { s.smpp.ResponseTimeout = 2 * time.Second })
+	c, changed := g.bind(data.BIND_TRANSMITTER), *g.Accounts().Find("app")
+	changed.DenyTLVs = true
+	g.Accounts().Update([]accounts.Account{changed})
+	until(t, "its TLVs are dropped", func() bool {
+		c.send(shortMessage(func(m *smpp.ShortMessage) { m.Content.TLVs = smpp.AppendTLV(nil, 0x1400, []byte{1}) }))
+		return len(next(t, g.submits).Content.TLVs) == 0
+	})
 }

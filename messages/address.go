@@ -51,7 +51,7 @@ func parseNumber(s string) (Address, bool) {
 		digits = strings.Replace(digits, "(0)", "", 1)
 	}
 	digits = strings.Map(func(r rune) rune {
-		if strings.ContainsRune(" -.()\u00a0", r) {
+		if (r < '0' || r > '9') && strings.ContainsRune(" -.()\u00a0", r) {
 			return -1
 		}
 		return r

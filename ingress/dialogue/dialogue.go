@@ -33,7 +33,7 @@ func New(link Link, protocol string, codec frames.Codec, now time.Time) *Dialogu
 	d := &Dialogue{link: link, codec: codec, nextBeat: now.Add(link.Budgets.Heartbeat)}
 	d.stream.feeding = Chore{Go: link.Go, Work: d.feed}
 	d.stream.wake = d.stream.feeding.Wake
-	link.Queue.Push(frames.Server{Type: frames.Hello, Greeting: &frames.Greeting{Account: link.Account.Name, Protocol: protocol, Limits: link.Budgets.announce()}})
+	link.Queue.Push(frames.Server{Type: frames.Hello, Greeting: &frames.Greeting{Account: link.Account().Name, Protocol: protocol, Limits: link.Budgets.announce()}})
 	return d
 }
 
@@ -42,7 +42,7 @@ func (d *Dialogue) Encode(to *bytes.Buffer, f *frames.Server) error { return d.c
 
 // Hear implements Session.
 func (d *Dialogue) Hear(message []byte, now time.Time) {
-	if f, closure := d.codec.Decode(message, d.link.Account); closure != nil {
+	if f, closure := d.codec.Decode(message, d.link.Account()); closure != nil {
 		d.Leave(closure)
 	} else {
 		d.Handle(&f, now)

@@ -38,7 +38,7 @@ func play(t *testing.T, budgets Budgets) *script {
 	s := &script{t: t, now: time.Unix(1e9, 0)}
 	budgets = budgets.WithDefaults()
 	s.Dialogue = New(Link{
-		Context: t.Context(), Gateway: s, Account: &accounts.Account{Name: "app"}, Budgets: &budgets, Queue: NewQueue(budgets.Queue, func() {}),
+		Context: t.Context(), Gateway: s, Account: func() *accounts.Account { return &accounts.Account{Name: "app"} }, Budgets: &budgets, Queue: NewQueue(budgets.Queue, func() {}),
 		Go: func(f func()) { s.work = append(s.work, f) }, Remind: func() { s.reminders++ },
 	}, frames.JSONProtocol, frames.JSON{}, s.now)
 	s.Tick(s.now)

@@ -49,7 +49,7 @@ type Session interface {
 type Link struct {
 	Context context.Context
 	Gateway Gateway
-	Account *accounts.Account
+	Account func() *accounts.Account // as it is configured now
 	Budgets *Budgets
 	Queue   *Queue
 	Go      func(func()) // runs work that may wait, unless the connection has ended

@@ -34,7 +34,7 @@ type stream struct {
 func (d *Dialogue) subscribe(f *frames.Client) frames.Server {
 	d.Flush()
 	d.stream.replace(nil, "")
-	follower, err := d.link.Gateway.Follow(d.link.Context, d.link.Account.Name, f.After, d.stream.wake)
+	follower, err := d.link.Gateway.Follow(d.link.Context, d.link.Account().Name, f.After, d.stream.wake)
 	if err != nil {
 		return d.lose(err)
 	}

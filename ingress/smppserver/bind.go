@@ -23,12 +23,17 @@ type bind struct {
 }
 
 func newBind(account *accounts.Account, version byte) *bind {
-	b := &bind{Account: account, idFormat: account.IDFormat, dialect: dialect{account.Charset, version < data.SMPP_V34}}
-	b.sender, _ = messages.ParseSender(account.DefaultSender) // none gives the zero Address
+	b := &bind{idFormat: account.IDFormat, dialect: dialect{account.Charset, version < data.SMPP_V34}}
+	b.adopt(account)
 	if b.legacy {
 		b.idFormat = cmp.Or(b.idFormat, messages.HexID)
 	}
 	return b
+}
+
+func (b *bind) adopt(account *accounts.Account) {
+	b.Account = account
+	b.sender, _ = messages.ParseSender(account.DefaultSender) // none gives the zero Address
 }
 
 // read applies the account's settings to content as it came.

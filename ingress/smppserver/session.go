@@ -113,7 +113,7 @@ func (s *session) check(ctx *supervision.Context, now time.Time) {
 		if age >= s.BindTimeout {
 			s.conn.Shutdown(errNoBind)
 		}
-	case s.gateway.Accounts().Revoked(s.bind.Load().Account, listener.AddrOf(s.socket.RemoteAddr())):
+	case !s.followAccount():
 		if !s.leaving.Load() {
 			ctx.Tell(leaveBy(now.Add(listener.Grace)))
 		}
@@ -127,6 +127,22 @@ func (s *session) check(ctx *supervision.Context, now time.Time) {
 	}
 	ctx.Hold(s.receipts.expire(now.Add(-s.ResponseTimeout)))
 	s.alarm.After(min(s.BindTimeout, s.IdleTimeout, s.ResponseTimeout) / checksPerTimeout)
+}
+
+// followAccount takes over what a reload has changed, but for the bind's alphabet and kind of id, which the client relies on.
+// It reports false if the client could no longer log in.
+func (s *session) followAccount() bool {
+	directory, b := s.gateway.Accounts(), s.bind.Load()
+	account := directory.Find(b.Name)
+	if account == b.Account {
+		return true
+	} else if account == nil || directory.Revoked(b.Account, listener.AddrOf(s.socket.RemoteAddr())) {
+		return false
+	}
+	renewed := *b
+	renewed.adopt(account)
+	s.bind.Store(&renewed)
+	return true
 }
 
 // leave answers the submits that were taken, unbinds, and ends the link by the deadline whatever the client does.

@@ -1,6 +1,7 @@
 package websocket
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"sync"
@@ -88,8 +89,9 @@ func (c *connection) open() {
 	c.opened.Add(1)
 	defer c.opened.Done()
 	c.session = c.protocol.Open(dialogue.Link{
-		Context: c.life, Gateway: gateway{c.server.gateway}, Account: c.account, Budgets: &c.server.budgets, Queue: c.queue,
-		Go: c.spawn, Remind: func() { c.life.Tell(tick{}) },
+		Context: c.life, Gateway: gateway{c.server.gateway}, Budgets: &c.server.budgets, Queue: c.queue,
+		Account: func() *accounts.Account { return cmp.Or(c.server.gateway.Accounts().Find(c.account.Name), c.account) },
+		Go:      c.spawn, Remind: func() { c.life.Tell(tick{}) },
 	}, time.Now())
 }
 
