@@ -156,3 +156,21 @@ func TestARepeatedPieceDoesNotEnterTheNextMessage(t *testing.T) {
 	}
 	equal(t, "text", w.awaitEvents("app", 2)[1].Text, "new words")
 }
+
+func TestOnePanicOfTheStoreDropsNoInboundMessage(t *testing.T) {
+	w := newWorld(t)
+	h := w.withHandsets(inbound.Rule{Account: "app"})
+	w.start()
+	for n := 1; n <= 3; n++ {
+		var panicked atomic.Bool
+		w.store.fault.Store(new(fault(func(_ context.Context, b *persistence.Batch, commit func() error) error {
+			if len(b.Units[0].Events) > 0 && !panicked.Swap(true) {
+				panic("a passing fault")
+			}
+			return commit()
+		})))
+		h.text("55501", messages.TextContent("hello"))
+		h.acknowledged.await(t, n)
+		equal(t, "events", len(must(w.Events(t.Context(), "app", 0, 10))), n)
+	}
+}

@@ -197,7 +197,7 @@ func (a *actor) investigate(ctx *supervision.Context) {
 			switch {
 			case len(applied) > 0:
 				c.crashed = false // committing it again returns its outcome
-			case len(c.origins) == 1 && ctx.Blame(subject(&c.batch.Units[0])):
+			case len(c.origins) == 1 && a.convict(ctx, c.origins[0]):
 				a.singly = max(0, a.singly-1)
 				c.drop([]int{0})
 				a.answer()
@@ -208,15 +208,12 @@ func (a *actor) investigate(ctx *supervision.Context) {
 	})
 }
 
-// subject is the message that a unit is about.
-func subject(u *persistence.Unit) messages.SourceID {
-	switch {
-	case len(u.Changes) > 0:
-		return u.Changes[0].New.ID
-	case len(u.Settled) > 0:
-		return messages.SourceID(u.Settled[0].ID)
-	case len(u.Notices) > 0:
-		return messages.SourceID(u.Notices[0].ID)
+// convict counts a crash against a unit's message, or against the unit itself if it has none, so that no unit pays for another's.
+func (a *actor) convict(ctx *supervision.Context, o origin) bool {
+	if changes := o.write.Units[o.unit].Changes; len(changes) > 0 {
+		return ctx.Blame(changes[0].New.ID)
 	}
-	return messages.SourceID{}
+	again := a.suspect == o
+	a.suspect = o
+	return again
 }

@@ -29,6 +29,8 @@ type desk struct {
 	open    *commit // under way, or with an unknown outcome
 	singly  int     // units still to be committed one at a time, after a crash on a batch
 
+	suspect origin // the last unit with no message that the store panicked on, alone
+
 	unreadable []*Read
 	rereadAt   time.Time
 }
