@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"runtime"
 	"runtime/debug"
 	"time"
 
@@ -104,6 +105,9 @@ func (h *host) deliver(mail Mail) {
 
 func (h *host) flush() {
 	flusher, ok := h.actor.(Flusher)
+	if h.ref.spec.Yields && h.mailbox.UserMessageCount() <= 0 {
+		runtime.Gosched()
+	}
 	if h.unflushed++; ok && (h.unflushed >= flushEvery || h.mailbox.UserMessageCount() <= 0) {
 		h.unflushed = 0
 		flusher.Flush(h.life)

@@ -57,6 +57,7 @@ type Spec struct {
 	Kind      Kind
 	New       func() Actor
 	Core      bool // the gateway is not ready while it keeps failing
+	Yields    bool // it lets runnable goroutines go before each Flush, which under load gathers more without a timer
 	Temporary bool // it ends when it fails, as a connection does
 }
 
