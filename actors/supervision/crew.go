@@ -3,10 +3,10 @@ package supervision
 import "sync"
 
 // mostIdle goroutines wait for work, with the stacks that their last work grew.
-const mostIdle = 16
+const mostIdle = 512
 
 // crew runs functions on goroutines that it keeps. A new one for each turn of a mailbox or each commit
-// spends a tenth of the gateway's time on growing its stack again.
+// spends a twentieth of the gateway's time on growing its stack again.
 type crew struct {
 	mu        sync.Mutex
 	idle      []chan func() // the last to finish is the first to be used, while its stack is warm
