@@ -48,12 +48,12 @@ func (r *Follower) seek(ctx context.Context, after *messages.Cursor) error {
 	}
 	start := ends[0]
 	if after != nil && *after != start {
-		first, err := r.feed.store.Events(ctx, r.account, *after, 1)
-		if err != nil {
+		switch first, err := r.feed.store.Events(ctx, r.account, *after, 1); {
+		case err != nil:
 			return err
-		} else if len(first) > 0 {
+		case len(first) > 0:
 			start = first[0].Cursor - 1
-		} else if *after != 0 {
+		case *after != 0:
 			start = *after
 		}
 	}
