@@ -35,6 +35,7 @@ lane_container() {
 suite() {
   local packages=$1 only=${only:-^(Test|Fuzz)} except=${except:-^\$} status=0
   shift
+  local -x GOFLAGS="${GOFLAGS:-} -pgo=off" # the container lane builds with the profile
   go test -json $packages -list "$only" >"$record.listed" || status=$?
   go test -json -count=1 -timeout 30m $packages -run "$only" -skip "$except" "$@" >"$record" || status=$?
   jq -nr --slurpfile listing "$record.listed" --slurpfile events "$record" --arg except "$except" --argjson status "$status" '

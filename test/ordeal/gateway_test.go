@@ -69,7 +69,7 @@ func build(t *testing.T, name string, flags ...string) *gateway {
 	}
 	g := &gateway{t: t, binary: filepath.Join(*binaries, name), http: stage.StableAddress(), smpp: stage.StableAddress(), admin: stage.StableAddress()}
 	if _, err := os.Stat(g.binary); err != nil {
-		g.run("go", slices.Concat([]string{"build", "-o", g.binary}, flags, []string{"../../cmd/baton"})...)
+		g.run("go", slices.Concat([]string{"build", "-pgo=off", "-o", g.binary}, flags, []string{"../../cmd/baton"})...)
 	}
 	return g
 }
