@@ -50,7 +50,10 @@ func simulate(t *testing.T, seed uint64, b bug) *world {
 	w := newWorld(seed, b)
 	lives := oneOf(w.script, 2, 2, 2, 3)
 	for n := 1; n <= lives && !w.found(onDisk); n++ { // a store that has lost writes is not worth reading on
-		synctest.Test(t, func(*testing.T) { w.live(n == 1, n == lives) })
+		synctest.Test(t, func(*testing.T) {
+			w.live(n == 1, n == lives)
+			time.Sleep(time.Second) // protoactor's dead-letter throttle keeps a goroutine for a moment, and a bubble must end empty
+		})
 		w.stepClock()
 	}
 	return w
