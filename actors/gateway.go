@@ -110,6 +110,7 @@ type Gateway struct {
 	rerouter    *supervision.Ref
 	ingress     []*supervision.Ref
 	early       []*supervision.Ref // of those
+	extras      []*supervision.Ref
 	tree        *supervision.Tree
 	started     chan struct{}
 }
@@ -164,7 +165,7 @@ func (g *Gateway) Start(ingress ...*supervision.Ref) {
 	if len(g.observers.Actors) > 0 {
 		to.Observe, core = g.observers.Committed, append(core, supervision.Group("observers", "supervisor", g.observers.Actors...))
 	}
-	root := supervision.Group("", "root", append(core,
+	root := supervision.Group("", "root", append(slices.Concat(core, g.extras),
 		to.Readiness, to.ReceiptReturn, g.feed.Poller(g.node.Shared()),
 		g.index().Keeper(g.node, g.config.Retention.Messages),
 		retention.New(g.config.Store, g.config.Retention, g.recordTrim),
@@ -184,7 +185,7 @@ func (g *Gateway) Shutdown(delay, timeout time.Duration) {
 	g.drain(drainStep, g.subscribers.Coordinator)
 	g.drain(drainStep, g.early...)
 	g.drain(timeout, g.workers()...)
-	g.drain(drainStep, g.subscribers.ReceiptReturn)
+	g.drain(drainStep, append([]*supervision.Ref{g.subscribers.ReceiptReturn}, g.extras...)...)
 	g.drain(drainStep, g.ingress...)
 	g.drain(drainStep, g.journal.Ref)
 	g.drain(drainStep, g.observers.Actors...)
@@ -200,6 +201,9 @@ func (g *Gateway) Shutdown(delay, timeout time.Duration) {
 // DrainEarly has a shutdown drain an ingress as soon as admission stops, so that its clients move to another node
 // while this one awaits its carriers. It is called before Start.
 func (g *Gateway) DrainEarly(ingress *supervision.Ref) { g.early = append(g.early, ingress) }
+
+// Adopt gives the root another child, on which readiness does not depend. It is drained after the last receipts. It is called before Start.
+func (g *Gateway) Adopt(actor *supervision.Ref) { g.extras = append(g.extras, actor) }
 
 // drainStep is what the later steps of a shutdown get. Nothing is lost when one runs out.
 const drainStep = 2 * time.Second

@@ -27,6 +27,13 @@ const (
 	ForeignEvent EventType = 2 // a receipt that matched nothing, passed on as the carrier wrote it; never in a stream
 )
 
+func (t EventType) String() string {
+	if t == InboundEvent {
+		return "inbound"
+	}
+	return "receipt"
+}
+
 // Event is something that a client is told.
 type Event struct {
 	Type       EventType

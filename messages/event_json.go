@@ -17,13 +17,13 @@ func (e *Event) MarshalJSONTo(enc *jsontext.Encoder) error {
 // AppendJSON writes the event as clients see it, in callbacks and in the stream alike.
 func (e *Event) AppendJSON(b []byte) []byte {
 	if e.Type == InboundEvent {
-		return append(e.inboundMembers(e.header(b, "inbound")), '}')
+		return append(e.inboundMembers(e.header(b)), '}')
 	}
-	return append(e.receiptMembers(e.header(b, "receipt")), '}')
+	return append(e.receiptMembers(e.header(b)), '}')
 }
 
-func (e *Event) header(b []byte, kind string) members {
-	m := append(append(append(members(b), `{"type":"`...), kind...), '"')
+func (e *Event) header(b []byte) members {
+	m := append(append(append(members(b), `{"type":"`...), e.Type.String()...), '"')
 	m = m.text("event_id", e.ID.String()).text("cursor", e.Cursor.String())
 	return append(e.At.Time().AppendFormat(append(m.name("at"), '"'), time.RFC3339Nano), '"')
 }

@@ -26,6 +26,7 @@ type Options struct {
 	Reload  func(actors.Operator) (needRestart []string, err error) // nil if there is nothing to reload
 	Sockets *websocket.Server
 	Tracer  *smpp.Tracer // that the SMPP links share
+	Metrics []Collector  // beside the gateway's own
 	Version string
 	Log     zerolog.Logger
 }

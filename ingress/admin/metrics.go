@@ -25,9 +25,13 @@ const (
 	million = 1e6 // microseconds in a second, and Money in a unit of currency
 )
 
+// Collector is a source of metrics.
+type Collector = prometheus.Collector
+
 func (a api) metrics() echo.HandlerFunc {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collector{a}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(a.Metrics...)
 	return echo.WrapHandler(promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: scrapesAtOnce, ErrorHandling: promhttp.ContinueOnError}))
 }
 

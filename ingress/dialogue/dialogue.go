@@ -20,6 +20,7 @@ type Dialogue struct {
 
 	mu        sync.Mutex
 	flight    flight
+	landed    sync.Cond // the flight has shrunk, or the Dialogue is leaving
 	counts    frames.Counts
 	leaving   *frames.Closure
 	nextTick  time.Time
@@ -28,9 +29,10 @@ type Dialogue struct {
 	watchID   string
 }
 
-// New opens a Dialogue with its hello. The caller begins the Ticks.
+// New opens a Dialogue with its hello. The caller begins the Ticks. Only Hear and Encode use the codec.
 func New(link Link, protocol string, codec frames.Codec, now time.Time) *Dialogue {
 	d := &Dialogue{link: link, codec: codec, nextBeat: now.Add(link.Budgets.Heartbeat)}
+	d.landed.L = &d.mu
 	d.stream.feeding = Chore{Go: link.Go, Work: d.feed}
 	d.stream.wake = d.stream.feeding.Wake
 	link.Queue.Push(frames.Server{Type: frames.Hello, Greeting: &frames.Greeting{Account: link.Account().Name, Protocol: protocol, Limits: link.Budgets.announce()}})
@@ -39,6 +41,9 @@ func New(link Link, protocol string, codec frames.Codec, now time.Time) *Dialogu
 
 // Encode implements Session.
 func (d *Dialogue) Encode(to *bytes.Buffer, f *frames.Server) error { return d.codec.Encode(to, f) }
+
+// Farewell implements Session. The close frame says it all.
+func (*Dialogue) Farewell(_ *bytes.Buffer, why *frames.Closure) *frames.Closure { return why }
 
 // Hear implements Session.
 func (d *Dialogue) Hear(message []byte, now time.Time) {
@@ -141,6 +146,7 @@ func (d *Dialogue) Leave(why *frames.Closure) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.leaving = cmp.Or(d.leaving, why)
+	d.landed.Broadcast()
 	d.closeIfSettled()
 }
 

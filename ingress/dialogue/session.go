@@ -18,12 +18,21 @@ import (
 type Protocol struct {
 	Name   string
 	Binary bool // its messages are binary, not text
+	Either bool // a client's may be of either kind
 	Open   func(Link, time.Time) Session
+	Login  Login // nil unless a client may give its credentials after the handshake
+}
+
+// Login is how a Protocol carries credentials in a client's first message, which the Session then hears too.
+type Login interface {
+	Credentials(first []byte) (name, password string, _ error)
+	// Refuse spells the message that says why a client is not let in.
+	Refuse(to *bytes.Buffer, why error)
 }
 
 // Speak makes the Protocol that is the catalogue in one spelling.
 func Speak(name string, binary bool, codec frames.Codec) Protocol {
-	return Protocol{name, binary, func(link Link, now time.Time) Session { return New(link, name, codec, now) }}
+	return Protocol{Name: name, Binary: binary, Open: func(link Link, now time.Time) Session { return New(link, name, codec, now) }}
 }
 
 // Session is one connection's side of a Protocol. All it can do to the client is to put frames in the Link's Queue.
@@ -37,6 +46,8 @@ type Session interface {
 	Tick(now time.Time) time.Time
 	// Encode spells a frame from the Queue. If it writes nothing, no message is sent.
 	Encode(to *bytes.Buffer, f *frames.Server) error
+	// Farewell spells the message, if any, between the Queue's last frame and the close frame, whose reason it returns.
+	Farewell(to *bytes.Buffer, why *frames.Closure) *frames.Closure
 	// Leave takes no more work, and closes the Queue once every submit is answered. The first reason stands.
 	Leave(why *frames.Closure)
 	// Hurry follows Leave, and gives up on the answers that have not come.

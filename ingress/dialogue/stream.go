@@ -10,11 +10,11 @@ import (
 	"github.com/baton/baton/ingress/listener"
 )
 
-var (
-	errCursorGone = listener.NewProblem(listener.CursorGone,
-		"events after this cursor are no longer kept, or it is not from this stream; subscribe after 0 to start from the oldest")
-	errNoStore = &frames.Closure{Code: frames.TryAgainLater, Reason: "the store is not available"}
-)
+// ErrCursorGone is actors.ErrCursorGone as a subscriber is told it.
+var ErrCursorGone = listener.NewProblem(listener.CursorGone,
+	"events after this cursor are no longer kept, or it is not from this stream; subscribe after 0 to start from the oldest")
+
+var errNoStore = &frames.Closure{Code: frames.TryAgainLater, Reason: "the store is not available"}
 
 // stream is a connection's subscription. Events are read only when the Queue has room for them,
 // so those of a slow client wait where they are durable.
@@ -46,7 +46,7 @@ func (d *Dialogue) subscribe(f *frames.Client) frames.Server {
 // lose gives the error for a cursor that is gone. Any other failure passes, so the client is told to come back.
 func (d *Dialogue) lose(err error) frames.Server {
 	if errors.Is(err, actors.ErrCursorGone) {
-		return problem(frames.Error, errCursorGone)
+		return problem(frames.Error, ErrCursorGone)
 	}
 	d.Leave(errNoStore)
 	return frames.Server{}

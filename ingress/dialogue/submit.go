@@ -71,10 +71,28 @@ func (d *Dialogue) objection(f *frames.Client) error {
 		return f.Refusal
 	case d.leaving != nil:
 		return errLeaving
-	case len(d.flight.ids) >= d.link.Budgets.InFlight || d.flight.bytes+f.Size > inFlightBytes:
+	case !d.fits(f.Size):
 		return errTooMany
 	}
 	return nil
+}
+
+func (d *Dialogue) fits(size int) bool {
+	return len(d.flight.ids) < d.link.Budgets.InFlight && d.flight.bytes+size <= inFlightBytes
+}
+
+// AwaitTurn is for a protocol that cannot announce the budget for submits. It returns when one of this size is within it, or after Leave.
+func (d *Dialogue) AwaitTurn(size int) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.fits(size) {
+		return
+	}
+	d.mu.Unlock()
+	d.Flush()
+	for d.mu.Lock(); d.leaving == nil && !d.fits(size); {
+		d.landed.Wait()
+	}
 }
 
 func (f *flight) add(submit *frames.Client, due time.Time) *batch {
@@ -128,6 +146,7 @@ func (d *Dialogue) settle(b *batch, decisions []messages.Decision) {
 	for _, id := range b.ids {
 		delete(d.flight.ids, id)
 	}
+	d.landed.Broadcast()
 	if d.flight.bytes -= b.bytes; !d.flight.awaits(b) {
 		return
 	}

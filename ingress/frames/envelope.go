@@ -23,7 +23,6 @@ const (
 
 var (
 	errNotJSON = &Closure{Malformed, "a frame must be one JSON object, in UTF-8"}
-	errLongID  = schema.Invalid(fieldID, fmt.Sprintf("must be at most %d bytes", MaxID))
 	noPayload  = []byte("{}")
 
 	// A repeated name is found where it can be refused under the frame's id.
@@ -109,13 +108,13 @@ func (s *skimmer) member() {
 		s.kind = Type(s.text(fieldType, &s.seen.kind))
 	case fieldID:
 		if s.id = s.text(fieldID, &s.seen.id); len(s.id) > MaxID {
-			s.id, s.refusal = "", errLongID
+			s.id, s.refusal = "", ErrLongID
 		}
 	case fieldPayload:
 		s.once(fieldPayload, &s.seen.payload)
 		s.skimPayload()
 	default:
-		s.refuse(messages.Field(fmt.Sprintf("%.80s", name)), "is not a known field")
+		s.refuse(messages.Field(fmt.Sprintf("%.80s", name)), schema.Unknown)
 		s.skip()
 	}
 }
@@ -128,7 +127,7 @@ func (s *skimmer) refuse(field messages.Field, detail string) {
 
 func (s *skimmer) once(field messages.Field, seen *bool) {
 	if *seen {
-		s.refuse(field, "is repeated")
+		s.refuse(field, schema.Repeated)
 	}
 	*seen = true
 }

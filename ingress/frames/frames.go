@@ -74,6 +74,8 @@ type Server struct {
 	Position *Position
 	Event    *messages.Event
 	Counts   *Counts
+
+	Spelt []byte // a whole frame, of a protocol that has some beside the catalogue
 }
 
 // Codec spells the catalogue in one subprotocol. It is safe for concurrent use.

@@ -3,7 +3,6 @@ package frames
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -20,11 +19,6 @@ const JSONProtocol = "baton.v1.json"
 // JSON is the codec of text frames. It refuses unknown and repeated fields.
 type JSON struct{}
 
-var (
-	errType   = schema.Invalid(fieldType, fmt.Sprintf("must be one of %v", FromClient))
-	errCursor = schema.Invalid("after", "must be the cursor of an event, or 0 for the oldest that is kept")
-)
-
 // Decode implements Codec.
 func (JSON) Decode(message []byte, account *accounts.Account) (Client, *Closure) {
 	e, closure := openEnvelope(message)
@@ -35,7 +29,7 @@ func (JSON) Decode(message []byte, account *accounts.Account) (Client, *Closure)
 	switch {
 	case f.Refusal != nil:
 	case !slices.Contains(FromClient, f.Type):
-		f.Refusal = errType
+		f.Refusal = ErrType
 	case f.Type == Submit:
 		f.Request, f.Refusal = schema.ParseSubmission(e.submission(), account)
 	case f.Type == Subscribe:
@@ -50,14 +44,10 @@ func parseSubscription(payload []byte) (*messages.Cursor, *messages.Refusal) {
 	var s struct {
 		After *string `json:"after"`
 	}
-	if refusal := schema.Decode(payload, &s); refusal != nil || s.After == nil {
+	if refusal := schema.Decode(payload, &s); refusal != nil {
 		return nil, refusal
 	}
-	after, err := messages.ParseCursor(*s.After)
-	if err != nil {
-		return nil, errCursor
-	}
-	return &after, nil
+	return ParseAfter(s.After)
 }
 
 // Encode implements Codec.

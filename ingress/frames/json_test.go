@@ -59,7 +59,7 @@ func TestAWrongFrameIsRefusedByItsField(t *testing.T) {
 			t.Errorf("%s: got %+v, %v, want a refusal of %s", rest, f, closure, field)
 		}
 	}
-	if f, _ := decode(`{"type":"ping","id":"` + strings.Repeat("x", MaxID+1) + `"}`); f.ID != "" || f.Refusal != errLongID {
+	if f, _ := decode(`{"type":"ping","id":"` + strings.Repeat("x", MaxID+1) + `"}`); f.ID != "" || f.Refusal != ErrLongID {
 		t.Errorf("a long id gave %+v", f)
 	}
 }

@@ -15,7 +15,7 @@ func Login(c echo.Context, directory *accounts.Directory) (*accounts.Account, er
 		case err == nil:
 			return account, nil
 		case errors.Is(err, accounts.ErrSlowed):
-			return nil, NewProblem(Slowed, err.Error())
+			return nil, ProblemOf(err)
 		}
 	}
 	return nil, Challenge(c, "Basic", "give an account's name and password by Basic authentication")

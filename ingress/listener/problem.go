@@ -8,6 +8,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/baton/baton/actors/accounts"
 	"github.com/baton/baton/messages"
 )
 
@@ -115,6 +116,8 @@ func ProblemOf(err error) *Problem {
 		return p
 	}
 	switch {
+	case errors.Is(err, accounts.ErrSlowed):
+		return NewProblem(Slowed, err.Error())
 	case errors.Is(err, echo.ErrNotFound):
 		return NewProblem(NotFound, "there is nothing at this path")
 	case errors.Is(err, echo.ErrMethodNotAllowed):
@@ -131,9 +134,16 @@ func Challenge(c echo.Context, scheme, detail string) error {
 	return NewProblem(Unauthorized, detail)
 }
 
+func passes(status int) bool {
+	return status == http.StatusServiceUnavailable || status == http.StatusTooManyRequests
+}
+
+// Passes reports whether the same request may succeed later.
+func (p *Problem) Passes() bool { return passes(p.Status) }
+
 // AdviseRetry sets Retry-After, if the status is one that passes.
 func AdviseRetry(header http.Header, status, seconds int) {
-	if status == http.StatusServiceUnavailable || status == http.StatusTooManyRequests {
+	if passes(status) {
 		header.Set(echo.HeaderRetryAfter, strconv.Itoa(max(seconds, 1)))
 	}
 }

@@ -34,7 +34,7 @@ type items []jsontext.Value
 
 func (list *items) UnmarshalJSONFrom(d *jsontext.Decoder) error {
 	if *list != nil {
-		return Invalid(fieldMessages, repeated)
+		return Invalid(fieldMessages, Repeated)
 	}
 	*list = items{}
 	if start, err := d.ReadToken(); err != nil {

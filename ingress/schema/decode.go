@@ -34,12 +34,16 @@ func Invalid(field messages.Field, detail string) *messages.Refusal {
 	return &messages.Refusal{Code: messages.Invalid, Field: field, Detail: detail}
 }
 
-const repeated = "is repeated"
+// What is wrong with a field, in any spelling.
+const (
+	Repeated = "is repeated"
+	Unknown  = "is not a known field"
+)
 
 func explainSyntax(e *jsontext.SyntacticError) *messages.Refusal {
 	switch field := fieldAt(e.JSONPointer); {
 	case errors.Is(e, jsontext.ErrDuplicateName):
-		return Invalid(field, repeated)
+		return Invalid(field, Repeated)
 	case errors.Is(e, io.ErrUnexpectedEOF):
 		return Invalid(field, fmt.Sprintf("the JSON ends too early, at byte %d", e.ByteOffset))
 	default:
@@ -54,7 +58,7 @@ func explainMeaning(e *json.SemanticError) *messages.Refusal {
 	}
 	switch {
 	case errors.Is(e, json.ErrUnknownName):
-		return Invalid(field, "is not a known field")
+		return Invalid(field, Unknown)
 	case field == "":
 		return Invalid("", "a JSON object is expected")
 	}

@@ -32,16 +32,17 @@ const (
 	notHex   = "must be pairs of hexadecimal digits"
 )
 
-type submission struct {
+// Submission asks for one message, in whichever spelling it came.
+type Submission struct {
 	From        string `json:"from"`
 	To          string `json:"to"`
 	Text        string `json:"text"`
-	Data        string `json:"data"`
-	UDH         string `json:"udh"`
+	Data        Hex    `json:"data"`
+	UDH         Hex    `json:"udh"`
 	Encoding    string `json:"encoding"`
 	Flash       bool   `json:"flash"`
 	Class       *int   `json:"class"`
-	TLVs        []tlv  `json:"tlvs"`
+	TLVs        []TLV  `json:"tlvs"`
 	CallbackURL string `json:"callback_url"`
 	Reference   string `json:"reference"`
 	Lane        string `json:"lane"`
@@ -51,20 +52,40 @@ type submission struct {
 	SendAt      string `json:"send_at"`
 }
 
-type tlv struct {
-	Tag   int    `json:"tag"`
-	Value string `json:"value"`
+// TLV is an optional parameter of SMPP.
+type TLV struct {
+	Tag   int `json:"tag"`
+	Value Hex `json:"value"`
 }
+
+// Hex is octets as JSON spells them.
+type Hex string
+
+// HexOf spells octets.
+func HexOf(octets []byte) Hex { return Hex(hex.EncodeToString(octets)) }
+
+// UnmarshalBinary is for the spellings that have octets of their own.
+func (h *Hex) UnmarshalBinary(octets []byte) error {
+	*h = HexOf(octets)
+	return nil
+}
+
+func (h Hex) octets() ([]byte, error) { return hex.DecodeString(string(h)) }
 
 // ParseSubmission reads the document that asks for one message. Equal documents give equal requests at any time.
 func ParseSubmission(document []byte, account *accounts.Account) (*messages.Request, *messages.Refusal) {
 	if len(document) > MaxSubmission {
 		return nil, Invalid("", fmt.Sprintf("one message must be at most %d bytes of JSON", MaxSubmission))
 	}
-	var s submission
+	var s Submission
 	if refusal := Decode(document, &s); refusal != nil {
 		return nil, refusal
 	}
+	return s.Request(account)
+}
+
+// Request checks a submission, whose texts are UTF-8.
+func (s *Submission) Request(account *accounts.Account) (*messages.Request, *messages.Refusal) {
 	if len(s.TLVs) > 0 && account.DenyTLVs {
 		return nil, Invalid(messages.FieldTLVs, "must be left out, since this account may not send them")
 	}
@@ -81,7 +102,7 @@ func ParseSubmission(document []byte, account *accounts.Account) (*messages.Requ
 	return r, nil
 }
 
-func (s *submission) addresses(r *messages.Request) *messages.Refusal {
+func (s *Submission) addresses(r *messages.Request) *messages.Refusal {
 	return cmp.Or(address("from", s.From, messages.ParseSender, &r.From), address("to", s.To, messages.ParseRecipient, &r.To))
 }
 
@@ -96,9 +117,9 @@ func address(field messages.Field, value string, parse func(string) (messages.Ad
 	return nil
 }
 
-func (s *submission) userData(c *messages.Content) *messages.Refusal {
-	octets, dataErr := hex.DecodeString(s.Data)
-	udh, udhErr := hex.DecodeString(s.UDH)
+func (s *Submission) userData(c *messages.Content) *messages.Refusal {
+	octets, dataErr := s.Data.octets()
+	udh, udhErr := s.UDH.octets()
 	switch {
 	case dataErr != nil:
 		return Invalid(fieldData, notHex)
@@ -127,7 +148,7 @@ const (
 	dcsClassGroup = 0xF0
 )
 
-func (s *submission) class(c *messages.Content) *messages.Refusal {
+func (s *Submission) class(c *messages.Content) *messages.Refusal {
 	if s.Flash && s.Class == nil {
 		s.Class = new(0)
 	}
@@ -145,10 +166,10 @@ func (s *submission) class(c *messages.Content) *messages.Refusal {
 	return nil
 }
 
-func (s *submission) parameters(c *messages.Content) *messages.Refusal {
+func (s *Submission) parameters(c *messages.Content) *messages.Refusal {
 	size := 0
 	for i, t := range s.TLVs {
-		value, err := hex.DecodeString(t.Value)
+		value, err := t.Value.octets()
 		switch size += 4 + len(value); {
 		case i >= MaxTLVs || size > MaxTLVOctets:
 			return Invalid("tlvs", fmt.Sprintf("must be at most %d, of %d octets together", MaxTLVs, MaxTLVOctets))
@@ -168,7 +189,7 @@ func tlvField(i int, name string) messages.Field {
 	return messages.Field(fmt.Sprintf("tlvs.%d.%s", i, name))
 }
 
-func (s *submission) urgency(r *messages.Request) *messages.Refusal {
+func (s *Submission) urgency(r *messages.Request) *messages.Refusal {
 	if s.Priority != nil {
 		if *s.Priority < 0 || *s.Priority > int(messages.MaxPriority) {
 			return Invalid(messages.FieldPriority, fmt.Sprintf("must be from 0 to %d", messages.MaxPriority))

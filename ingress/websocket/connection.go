@@ -1,6 +1,7 @@
 package websocket
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"io"
@@ -25,8 +26,7 @@ var (
 	errShutdown  = &frames.Closure{Code: frames.GoingAway, Reason: "the gateway is shutting down"}
 	errRestart   = &frames.Closure{Code: frames.ServiceRestart, Reason: "the gateway is recovering from a fault"}
 	errSilent    = &frames.Closure{Code: frames.TryAgainLater, Reason: "no pong has come"}
-	errRevoked   = &frames.Closure{Code: frames.Revoked, Reason: "the account's credentials are no longer valid"}
-	errTooBig    = &frames.Closure{Code: frames.TooBig, Reason: "the frame is larger than hello allows"}
+	errRevoked   = &frames.Closure{Code: frames.Policy, Reason: "the account's credentials are no longer valid"}
 	errWrongKind = &frames.Closure{Code: frames.WrongKind, Reason: "the subprotocol does not take this kind of message"}
 	errFraming   = &frames.Closure{Code: frames.ProtocolError, Reason: "the frame breaks RFC 6455"}
 )
@@ -56,6 +56,7 @@ type connection struct {
 	presence presence
 	protocol *dialogue.Protocol
 	peer     string
+	first    []byte // the message with which it logged in, until the session has heard that
 	wire     wire
 	socket   *ws.Conn
 	queue    *dialogue.Queue
@@ -163,6 +164,10 @@ func (c *connection) end() {
 
 // read goes on while the connection closes, since the client's close frame comes after whatever else it has sent.
 func (c *connection) read() {
+	if c.first != nil {
+		c.session.Hear(c.first, time.Now())
+		c.first = nil
+	}
 	limited := new(io.LimitedReader)
 	for {
 		kind, message, err := c.socket.Reader(context.Background())
@@ -189,9 +194,9 @@ func (c *connection) hear(kind ws.MessageType, message *io.LimitedReader) error 
 	case c.wire.deaf.Load(): // the library takes a message that is cut short for a whole one
 		return io.ErrUnexpectedEOF
 	case message.N == 0:
-		c.leave(errTooBig, listener.Grace)
+		c.leave(frames.ErrTooBig, listener.Grace)
 		_, err = io.Copy(io.Discard, message.R)
-	case kind != c.kind():
+	case kind != c.kind() && !c.protocol.Either:
 		c.leave(errWrongKind, listener.Grace)
 	default:
 		c.presence.Touch()
@@ -200,8 +205,10 @@ func (c *connection) hear(kind ws.MessageType, message *io.LimitedReader) error 
 	return err
 }
 
-func (c *connection) kind() ws.MessageType {
-	if c.protocol.Binary {
+func (c *connection) kind() ws.MessageType { return kindOf(c.protocol.Binary) }
+
+func kindOf(binary bool) ws.MessageType {
+	if binary {
 		return ws.MessageBinary
 	}
 	return ws.MessageText
@@ -210,7 +217,17 @@ func (c *connection) kind() ws.MessageType {
 func (c *connection) write() {
 	c.opened.Wait()
 	if why := c.queue.Drain(c.writeBurst); why != nil {
+		var last bytes.Buffer
+		why = c.session.Farewell(&last, why)
+		c.after(closeWithin, c.wire.cut)
+		c.sayLast(last.Bytes())
 		c.close(why)
+	}
+}
+
+func (c *connection) sayLast(message []byte) {
+	if len(message) > 0 {
+		_ = c.socket.Write(context.Background(), c.kind(), message) // the client may have gone
 	}
 }
 

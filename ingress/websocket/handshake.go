@@ -15,6 +15,7 @@ import (
 	"github.com/baton/baton/actors/accounts"
 	"github.com/baton/baton/actors/cluster"
 	"github.com/baton/baton/ingress/dialogue"
+	"github.com/baton/baton/ingress/frames"
 	"github.com/baton/baton/ingress/listener"
 	"github.com/baton/baton/messages"
 )
@@ -65,17 +66,27 @@ func (s *Server) handshake(c echo.Context) error {
 	if err := s.vacancy(); err != nil {
 		return err
 	}
-	account, err := s.authenticate(c)
-	if err != nil {
-		return err
+	conn := &connection{server: s, protocol: protocol, peer: c.Request().RemoteAddr}
+	if protocol.Login != nil && !hasCredentials(c) {
+		s.awaitLogin(c, conn)
+		return nil
 	}
-	seat, ok := s.gateway.Connect(account.Name, cluster.WebSocket, s.budgets.Connections)
+	account, err := s.authenticate(c)
+	if err == nil {
+		err = conn.seat(account)
+	}
+	if err == nil && (!conn.upgrade(c) || !conn.begin()) {
+		conn.presence.Leave()
+	}
+	return err
+}
+
+func (c *connection) seat(account *accounts.Account) error {
+	seat, ok := c.server.gateway.Connect(account.Name, cluster.WebSocket, c.server.budgets.Connections)
 	if !ok {
 		return errAccountFull
 	}
-	if !s.upgrade(c, &connection{server: s, account: account, presence: seat, protocol: protocol, peer: c.Request().RemoteAddr}) {
-		seat.Leave()
-	}
+	c.account, c.presence = account, seat
 	return nil
 }
 
@@ -149,22 +160,33 @@ func (s *Server) login(c echo.Context) (*accounts.Account, error) {
 	return listener.Login(c, s.gateway.Accounts())
 }
 
-// upgrade answers the request, and reports whether the connection now has an actor.
-func (s *Server) upgrade(request echo.Context, c *connection) bool {
-	c.wire.pool, c.wire.beforeWait = &s.pool, func() {}
+// upgrade answers the request, and reports whether there is a WebSocket now.
+func (c *connection) upgrade(request echo.Context) bool {
+	c.wire.pool, c.wire.beforeWait = &c.server.pool, func() {}
 	var err error
 	c.socket, err = ws.Accept(hijacker{request.Response(), &c.wire}, request.Request(), &ws.AcceptOptions{
 		Subprotocols: []string{c.protocol.Name}, InsecureSkipVerify: true, // the origin has been checked
 	})
-	if err != nil {
-		return false
+	if err == nil {
+		c.socket.SetReadLimit(-1) // the reader has its own limit, and answers what is in flight before it closes
 	}
-	if c.socket.SetReadLimit(-1); s.adopt(c) { // the reader has its own limit, and answers what is in flight before it closes
-		return true
+	return err == nil
+}
+
+// begin reports whether the connection now has an actor.
+func (c *connection) begin() bool {
+	adopted := c.server.adopt(c)
+	if !adopted {
+		c.turnAway(nil, errShutdown)
 	}
+	return adopted
+}
+
+// turnAway ends a connection that has no actor.
+func (c *connection) turnAway(last []byte, why *frames.Closure) {
 	defer time.AfterFunc(closeWithin, c.wire.cut).Stop()
-	_ = c.socket.Close(ws.StatusCode(errShutdown.Code), errShutdown.Reason)
+	c.sayLast(last)
+	_ = c.socket.Close(ws.StatusCode(why.Code), why.Reason)
 	c.wire.cut()
 	c.wire.releaseInput()
-	return false
 }

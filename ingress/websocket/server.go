@@ -39,6 +39,9 @@ type Server struct {
 	protocols []dialogue.Protocol
 	pool      pool
 
+	lobby      context.Context // of the connections that have yet to log in
+	closeLobby func()
+
 	mu          sync.Mutex
 	connections map[*connection]struct{}
 	past        Totals // of the connections that have ended
@@ -52,6 +55,7 @@ func New(g *actors.Gateway, o Options) *Server {
 		gateway: g, budgets: o.Budgets.WithDefaults(), origins: o.Origins, connections: map[*connection]struct{}{},
 		protocols: append([]dialogue.Protocol{dialogue.Speak(frames.JSONProtocol, false, frames.JSON{})}, o.Protocols...),
 	}
+	s.lobby, s.closeLobby = context.WithCancel(context.Background())
 	s.Ref = listener.New("websocket", func() supervision.Actor { return parent{s} })
 	g.DrainEarly(s.Ref)
 	return s
@@ -82,6 +86,7 @@ func (s *Server) drain(d supervision.Drain) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.draining, s.drained = true, d.Done
+	s.closeLobby()
 	for c := range s.connections {
 		c.ref.Send(leave{errShutdown, d.Deadline})
 	}

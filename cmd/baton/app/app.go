@@ -118,7 +118,7 @@ func (a *App) start() error {
 		KeepText:   c.Retention.KeepText, ReceiptGrace: c.Receipts.Grace, OutboxExpiry: c.Callbacks.Expiry,
 		Filters: a.options.Filters, Observers: a.options.Observers, Log: a.options.Log,
 	})
-	ingress, err := a.listen()
+	ingress, err := a.listen(a.relay(c.RabbitMQ))
 	if err == nil {
 		a.Gateway.Start(ingress...)
 	}

@@ -18,18 +18,17 @@ import (
 	"github.com/baton/baton/ingress/listener"
 	"github.com/baton/baton/ingress/openapi"
 	"github.com/baton/baton/ingress/smppserver"
-	"github.com/baton/baton/ingress/websocket"
 )
 
 // listen binds the listeners that are on, and makes their actors.
-func (a *App) listen() (ingress []*supervision.Ref, _ error) {
+func (a *App) listen(metrics []admin.Collector) (ingress []*supervision.Ref, _ error) {
 	c, g, log := &a.config, a.Gateway, a.options.Log
 	certificates, err := certificatesOf(c)
 	if err != nil {
 		return nil, err
 	}
 	a.tokens.Set(tokensOf(&c.Admin))
-	a.sockets, a.certificates = websocket.New(g, webSocketOptionsOf(&c.WebSocket)), map[config.Key]*atomic.Pointer[tls.Config]{}
+	a.sockets, a.certificates = webSocketsOf(g, &c.WebSocket), map[config.Key]*atomic.Pointer[tls.Config]{}
 	for _, door := range []struct {
 		key     config.Key
 		listen  config.Listen
@@ -48,7 +47,7 @@ func (a *App) listen() (ingress []*supervision.Ref, _ error) {
 			})
 		}},
 		{"admin", c.Admin.Listen, nil, &a.Admin, func(l net.Listener) *supervision.Ref {
-			options := admin.Options{Tokens: &a.tokens, Reload: a.Reload, Sockets: a.sockets, Tracer: &a.tracer, Version: a.options.Version, Log: log}
+			options := admin.Options{Tokens: &a.tokens, Reload: a.Reload, Sockets: a.sockets, Tracer: &a.tracer, Metrics: metrics, Version: a.options.Version, Log: log}
 			return admin.New(g, l, options, console.Routes, openapi.Routes(openapi.Admin, a.options.Version), kannel.StatusRoutes(g, c.Kannel.StatusPassword))
 		}},
 	} {

@@ -41,7 +41,7 @@ func (c *crowd) join(ctx context.Context, t Target, address string) error {
 	if err != nil {
 		return err
 	}
-	conn, err := over(ctx, socket, t.IdleAccount, t.Password)
+	conn, err := websocket.Dial(ctx, over(socket, t.IdleAccount, t.Password))
 	if err != nil {
 		_ = socket.Close()
 		return err

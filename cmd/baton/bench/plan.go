@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/baton/baton/cmd/baton/config"
 )
 
 // Ingress is a way into the gateway.
@@ -61,6 +63,7 @@ const (
 // Plan describes a run.
 type Plan struct {
 	Ingress  Ingress
+	Protocol config.Protocol // of a WebSocket
 	Count    int
 	Rate     float64       // messages a second; 0 is as fast as the gateway takes them
 	Duration time.Duration // with Rate, in place of Count
@@ -97,7 +100,10 @@ func (p Plan) withDefaults() (Plan, error) {
 		}
 		p.Count = int(min(max(p.Rate*p.Duration.Seconds(), 1), MaxCount+1))
 	}
-	if p.Backlog {
+	if p.Protocol != "" {
+		p.Ingress = cmp.Or(p.Ingress, WebSocket)
+	}
+	if p.Protocol = cmp.Or(p.Protocol, config.JSON); p.Backlog {
 		p.Ingress, p.BatchSize = cmp.Or(p.Ingress, Batch), cmp.Or(p.BatchSize, maxOpen)
 	}
 	p.Providers, p.Accounts, p.CallbackHosts = cmp.Or(p.Providers, 1), cmp.Or(p.Accounts, 1), cmp.Or(p.CallbackHosts, 1)
@@ -120,6 +126,8 @@ func (p Plan) check() error {
 	switch {
 	case !slices.Contains([]Ingress{SendSMS, JSON, Batch, SMPP, WebSocket, Inbound}, p.Ingress):
 		return fmt.Errorf("the ingress must be sendsms, json, batch, smpp, websocket or inbound, not %q", p.Ingress)
+	case dialects[p.Protocol].name == "" || p.Protocol != config.JSON && p.Ingress != WebSocket:
+		return errors.New("the protocol must be json, cbor, proto or stomp, and the ingress websocket")
 	case p.Count < 0 || p.Count > MaxCount:
 		return fmt.Errorf("a run must be of 1 to %d messages", MaxCount)
 	case p.Patience < 0:

@@ -16,7 +16,7 @@ admin: {listen: "127.0.0.1:0", token: %q}
 log: {format: json}
 limits: {pending: %[3]d, pending_per_account: %[3]d}
 callbacks: {allow: [%q]}
-websocket: {connections_per_account: %d}
+websocket: {connections_per_account: %d, protocols: [%s]}
 `
 
 // These turn every step of the gate on, with limits that no run reaches.
@@ -39,7 +39,7 @@ const (
 // settings is a child's configuration file.
 func (b *Bench) settings(c *Child) []byte {
 	o := &c.options
-	file := fmt.Appendf(nil, childConfig, cmp.Or(o.Store, config.Embedded), c.token, MaxCount, b.callbackHost(), max(maxConnections, maxIdle))
+	file := fmt.Appendf(nil, childConfig, cmp.Or(o.Store, config.Embedded), c.token, MaxCount, b.callbackHost(), max(maxConnections, maxIdle), b.plan.Protocol)
 	if o.Retention != 0 {
 		file = fmt.Appendf(file, "retention: {messages: %[1]v, events: %[1]v, ledger: %[1]v, billing: %[1]v}\n", o.Retention)
 	}

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,8 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-
-	"github.com/go-json-experiment/json"
+	"time"
 
 	"github.com/baton/baton/ingress/frames"
 	"github.com/baton/baton/ingress/listener"
@@ -32,28 +32,29 @@ func newStream() stream {
 // socketClient is one WebSocket connection.
 type socketClient struct {
 	*run
-	stream stream
-	conn   *websocket.Client
-	window chan struct{} // holds a token for each open submit
+	stream  stream
+	dialect dialect
+	conn    *websocket.Socket
+	window  chan struct{} // holds a token for each open submit
 
 	mu    sync.Mutex
 	open  map[int]struct{}
 	after *string // nil unless it has the subscription
 }
 
-// over upgrades a socket that is already connected.
-func over(ctx context.Context, socket net.Conn, account, password string) (*websocket.Client, error) {
-	return websocket.Dial(ctx, websocket.Endpoint{
+// over is the endpoint of a socket that is already connected.
+func over(socket net.Conn, account, password string) websocket.Endpoint {
+	return websocket.Endpoint{
 		URL: "http://" + socket.RemoteAddr().String(), Authorization: basic(account, password),
 		Transport: &http.Transport{DisableKeepAlives: true, DialContext: func(context.Context, string, string) (net.Conn, error) { return socket, nil }},
-	})
+	}
 }
 
 // converseWebSocket stays connected after the last submit, for the events, so it is finished only when the run is.
 func (r *run) converseWebSocket(ctx context.Context, socket net.Conn, account int) (finished bool) {
-	conn, err := over(ctx, socket, r.account(account), r.Password)
-	if err == nil {
-		c := &socketClient{run: r, stream: r.streams[account], conn: conn, window: make(chan struct{}, min(r.Window, conn.Hello.Limits.InFlight)), open: map[int]struct{}{}}
+	c := &socketClient{run: r, stream: r.streams[account], dialect: dialects[r.Protocol], open: map[int]struct{}{}}
+	var err error
+	if c.conn, err = websocket.Connect(ctx, over(socket, r.account(account), r.Password), c.dialect.name, c.dialect.binary); err == nil {
 		err = c.converse(ctx)
 	}
 	if problem, ok := errors.AsType[*listener.Problem](err); ok && problem.Code == listener.Unauthorized {
@@ -64,7 +65,32 @@ func (r *run) converseWebSocket(ctx context.Context, socket net.Conn, account in
 	return false
 }
 
+func (c *socketClient) greet() error {
+	if c.dialect.opening != nil {
+		_ = c.conn.Send(c.dialect.opening) // the next read finds a broken connection too
+	}
+	f, err := c.receive()
+	if err != nil || f.kind != frames.Hello {
+		return cmp.Or(err, fmt.Errorf("the gateway opened with %s %s", f.kind, f.Detail))
+	}
+	c.window = make(chan struct{}, min(c.Window, cmp.Or(f.Limits.InFlight, maxOpen)))
+	c.conn.ExpectHeartbeats(cmp.Or(time.Duration(f.Limits.HeartbeatMS)*time.Millisecond, c.Patience))
+	return nil
+}
+
+func (c *socketClient) receive() (heard, error) {
+	message, err := c.conn.Read()
+	if err != nil {
+		return heard{}, err
+	}
+	return c.dialect.read(message)
+}
+
 func (c *socketClient) converse(ctx context.Context) error {
+	if err := c.greet(); err != nil {
+		c.conn.Close()
+		return err
+	}
 	connected, disconnected := context.WithCancel(ctx)
 	var writers sync.WaitGroup
 	writers.Go(func() { c.subscribe(connected) })
@@ -88,7 +114,7 @@ func (c *socketClient) subscribe(ctx context.Context) {
 		c.mu.Lock()
 		c.after = new(after)
 		c.mu.Unlock()
-		_ = c.conn.Subscribe(after) // the listener finds a broken connection too
+		_ = c.conn.Send(c.dialect.subscribe(after)) // the listener finds a broken connection too
 	case <-ctx.Done():
 	}
 }
@@ -99,7 +125,6 @@ func (c *socketClient) submit(ctx context.Context) {
 	case <-c.stream.opened:
 	case <-ctx.Done():
 	}
-	var body []byte
 	batch := make([][]byte, cap(c.window))
 	for {
 		select {
@@ -109,8 +134,7 @@ func (c *socketClient) submit(ctx context.Context) {
 		}
 		from, to := c.take(ctx, 1+cap(c.window)-len(c.window))
 		for n := from; n < to; n++ {
-			body = append(c.tally.appendMessage(body[:0], n), '}')
-			batch[n-from] = websocket.AppendSubmit(batch[n-from][:0], strconv.Itoa(n), body)
+			batch[n-from] = c.dialect.submit(batch[n-from][:0], c.tally.workload, n)
 		}
 		c.opening(from, to)
 		if from == to || c.conn.Send(batch[:to-from]...) != nil {
@@ -132,24 +156,21 @@ func (c *socketClient) opening(from, to int) {
 
 func (c *socketClient) listen() error {
 	for {
-		f, err := c.conn.Receive()
-		switch {
+		switch f, err := c.receive(); {
 		case err != nil:
-		case f.Type == frames.Accepted || f.Type == frames.Refused:
-			c.onAnswer(f)
-		case f.Type == frames.Subscribed || f.Type == frames.Event:
-			err = c.onStream(f)
-		default:
-			err = f.Err()
-		}
-		if err != nil {
 			return err
+		case f.kind == frames.Accepted || f.kind == frames.Refused:
+			c.onAnswer(&f)
+		case f.kind == frames.Subscribed || f.kind == frames.Event:
+			c.onStream(&f)
+		case f.kind == frames.Error:
+			return listener.NewProblem(f.Code, f.Detail)
 		}
 	}
 }
 
-func (c *socketClient) onAnswer(f websocket.Received) {
-	n, err := strconv.Atoi(f.ID)
+func (c *socketClient) onAnswer(f *heard) {
+	n, err := strconv.Atoi(f.id)
 	c.mu.Lock()
 	_, ok := c.open[n]
 	delete(c.open, n)
@@ -157,29 +178,20 @@ func (c *socketClient) onAnswer(f websocket.Received) {
 	if err != nil || !ok {
 		return
 	}
-	if <-c.window; f.Type == frames.Accepted {
+	if <-c.window; f.kind == frames.Accepted {
 		c.tally.onAnswer(n, accepted)
 	} else {
-		c.tally.onRefusal(n, fmt.Sprintf("%.300s", f.Payload))
+		c.tally.onRefusal(n, fmt.Sprintf("%s: %.300s", f.Code, f.Detail))
 	}
 }
 
-func (c *socketClient) onStream(f websocket.Received) error {
-	var event struct {
-		Cursor string `json:"cursor"`
-		To     string `json:"to"`
-		State  string `json:"state"`
-	}
-	if err := json.Unmarshal(f.Payload, &event); err != nil {
-		return err
-	}
+func (c *socketClient) onStream(f *heard) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if *c.after == "" {
 		close(c.stream.opened)
 	}
-	if *c.after = event.Cursor; f.Type == frames.Event && !c.NoReceipts {
-		c.tally.onReceipt(strings.TrimPrefix(event.To, "+"), event.State == "delivered")
+	if *c.after = f.Cursor; f.kind == frames.Event && !c.NoReceipts {
+		c.tally.onReceipt(strings.TrimPrefix(f.To, "+"), f.State == "delivered")
 	}
-	return nil
 }

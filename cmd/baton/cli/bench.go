@@ -48,6 +48,7 @@ gateway has bound to the simulator.`,
 func (b *benchCommand) addFlags(cmd *cobra.Command) {
 	flags, p := cmd.Flags(), &b.plan
 	flags.StringVar((*string)(&p.Ingress), "ingress", "", "sendsms, json, batch, smpp, websocket or inbound (default sendsms; smpp with --smpp, batch with --backlog)")
+	flags.StringVar((*string)(&p.Protocol), "protocol", "", "of a WebSocket: json, cbor, proto or stomp (default json)")
 	flags.IntVarP(&p.Count, "count", "n", 0, "how many messages (default 100000)")
 	flags.Float64Var(&p.Rate, "rate", 0, "messages a second (default: as fast as they are taken)")
 	flags.DurationVar(&p.Duration, "duration", 0, "how long to keep to --rate, in place of --count")

@@ -11,14 +11,15 @@ import (
 
 // flagValues are the values to offer for a flag, in one command or in all.
 var flagValues = map[string][]string{
-	"priority":      {"0", "1", "2", "3"},
-	"format":        {"jsonl", "csv"},
-	"init provider": {"smpp", "twilio", "vonage"},
-	"send charset":  {"windows-1250", "windows-1251", "windows-1252", "windows-1253", "macintosh", "utf-16le"},
-	"usage by":      {"month", "day", "account", "provider", "lane", "country"},
-	"bench ingress": {"sendsms", "json", "batch", "smpp", "websocket"},
-	"bench store":   {string(config.Embedded), string(config.Memory)},
-	"events after":  {"now"},
+	"priority":       {"0", "1", "2", "3"},
+	"format":         {"jsonl", "csv"},
+	"init provider":  {"smpp", "twilio", "vonage"},
+	"send charset":   {"windows-1250", "windows-1251", "windows-1252", "windows-1253", "macintosh", "utf-16le"},
+	"usage by":       {"month", "day", "account", "provider", "lane", "country"},
+	"bench ingress":  {"sendsms", "json", "batch", "smpp", "websocket", "inbound"},
+	"bench protocol": {"json", "cbor", "proto", "stomp"},
+	"bench store":    {string(config.Embedded), string(config.Memory)},
+	"events after":   {"now"},
 }
 
 var flagFiles = map[string][]string{"config": {"yaml", "yml"}, "csv": {"csv", "tsv", "txt"}}

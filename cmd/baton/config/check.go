@@ -54,6 +54,7 @@ func (c Config) problems(supplied []messages.ProviderName) []finding {
 	k.listeners(&c)
 	k.websocket(&c.WebSocket)
 	k.accounts(c.Accounts)
+	k.rabbitMQ(&c)
 	k.lanes(&c)
 	k.inbound(&c)
 	k.webhooks(&c)

@@ -17,6 +17,7 @@ type Config struct {
 	DataDir   string       `yaml:"data_dir"`
 	HTTP      HTTP         `yaml:"http"`
 	WebSocket WebSocket    `yaml:"websocket"`
+	RabbitMQ  *RabbitMQ    `yaml:"rabbitmq"`
 	SMPP      SMPPServer   `yaml:"smpp"`
 	Admin     Admin        `yaml:"admin"`
 	Log       Log          `yaml:"log"`
