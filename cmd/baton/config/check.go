@@ -51,6 +51,7 @@ func (c Config) problems(supplied []messages.ProviderName) []finding {
 	oneOf(k, "log.level", c.Log.Level, "debug", "info", "warn", "error")
 	oneOf(k, "log.format", c.Log.Format, LogAuto, LogJSON, LogConsole)
 	k.require(c.Retention.BillingKey == "" || len(c.Retention.BillingKey) >= 16, "retention.billing_key", "must be a random secret of at least 16 characters")
+	k.require(c.Limits.Memory == 0 || c.Limits.Memory >= 1e6, "limits.memory", "must be a size of at least 1MB, such as 512MiB or 2GB")
 	k.listeners(&c)
 	k.websocket(&c.WebSocket)
 	k.accounts(c.Accounts)

@@ -164,6 +164,7 @@ func TestValuesAreReadAsPeopleTypeThem(t *testing.T) {
 	for typed, want := range map[string]config.Size{"2GB": 2e9, "1.5 GiB": 3 << 29, "64000000": 64e6} {
 		equal(t, with("limits:\n  memory: "+typed).Limits.Memory, want)
 	}
+	equal(t, with("websocket: {max_frame: 256KiB}").WebSocket.MaxFrame, 256<<10)
 	for typed, want := range map[string]string{"10.1.2.3": "10.1.2.3/32", "10.1.2.3/8": "10.0.0.0/8", "::1": "::1/128", "::ffff:10.0.0.1": "10.0.0.1/32"} {
 		equal(t, with("callbacks:\n  allow: "+typed).Callbacks.Allow, networks(want))
 	}

@@ -143,10 +143,10 @@ var sizeUnits = map[string]float64{"": 1, "B": 1, "kB": 1e3, "KB": 1e3, "MB": 1e
 func parseSize(s string) (Size, error) {
 	number := strings.TrimRight(s, "kKMGiB")
 	n, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-	if n *= sizeUnits[s[len(number):]]; err == nil && n >= 1e6 && n <= 1<<50 {
+	if n *= sizeUnits[s[len(number):]]; err == nil && n >= 1 && n <= 1<<50 {
 		return Size(n), nil
 	}
-	return 0, errors.New("must be a size of at least 1MB, such as 512MiB or 2GB")
+	return 0, errors.New("must be a size, such as 256KiB, 512MiB or 2GB")
 }
 
 func parseNetwork(s string) (netip.Prefix, error) {
