@@ -138,3 +138,16 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Actors of the kind {{ $labels.kind }} keep failing on {{ $labels.instance }}. GET /admin/actors says why."
+
+      - alert: BatonRelayBehind
+        expr: min_over_time(baton_relay_backlog[15m]) > 1000 or max_over_time(baton_relay_connected[5m]) == 0 or rate(baton_relay_publishes_total{outcome="refused"}[5m]) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Events wait for RabbitMQ. The actor /rabbitmq in GET /admin/actors says why."
+
+      - alert: BatonRelayGap
+        expr: increase(baton_relay_gaps_total[1h]) > 0 or (baton_relay_gaps_total > 0 and time() - process_start_time_seconds < 3600)
+        labels: {severity: critical}
+        annotations:
+          summary: "Events were removed before RabbitMQ had taken them, or the store was restored."

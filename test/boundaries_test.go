@@ -20,6 +20,8 @@ const module = "github.com/baton/baton/"
 var libraries = map[string]string{
 	"github.com/asynkron/protoactor-go":                        "protoactor",
 	"github.com/cockroachdb/pebble/v2":                         "pebble",
+	"github.com/fxamacker/cbor/v2":                             "cbor",
+	"github.com/rabbitmq/amqp091-go":                           "amqp",
 	"github.com/coder/websocket":                               "websocket",
 	"github.com/prometheus/client_golang":                      "prometheus",
 	"github.com/schollz/progressbar/v3":                        "progressbar",
@@ -83,8 +85,8 @@ var allowed = map[string]string{
 	"actors/worker":        "actors/cluster actors/commitment actors/pause actors/supervision messages providers uuid",
 
 	"cmd/baton":            "cmd/baton/cli",
-	"cmd/baton/app":        "actors actors/accounts actors/batcher actors/billing actors/commitment actors/gate actors/inbound actors/numbering actors/observer actors/pause actors/retention actors/routing actors/supervision actors/worker cmd/baton/config echo flock ingress/admin ingress/console ingress/dialogue ingress/httpapi ingress/kannel ingress/listener ingress/openapi ingress/smppserver ingress/websocket json messages messages/smpp messages/text persistence persistence/backup persistence/embedded persistence/postgres providers providers/httpclient providers/simulator providers/smppclient zerolog",
-	"cmd/baton/bench":      "cmd/baton/config fasthttp gosmpp ingress/frames ingress/listener ingress/websocket json messages messages/smpp messages/text providers/simulator x/sync x/sys",
+	"cmd/baton/app":        "actors actors/accounts actors/batcher actors/billing actors/commitment actors/gate actors/inbound actors/numbering actors/observer actors/pause actors/retention actors/routing actors/supervision actors/worker cmd/baton/config echo flock ingress/admin ingress/cbor ingress/console ingress/dialogue ingress/httpapi ingress/kannel ingress/listener ingress/openapi ingress/protobuf ingress/rabbitmq ingress/smppserver ingress/stomp ingress/websocket json messages messages/smpp messages/text persistence persistence/backup persistence/embedded persistence/postgres providers providers/httpclient providers/simulator providers/smppclient zerolog",
+	"cmd/baton/bench":      "cbor cmd/baton/config fasthttp gosmpp ingress/cbor ingress/frames ingress/listener ingress/protobuf ingress/protobuf/batonv1 ingress/stomp ingress/websocket json messages messages/smpp messages/text protobuf providers/simulator x/sync x/sys",
 	"cmd/baton/campaign":   "actors/coordinator cmd/baton/recipients ingress/listener json messages pebble",
 	"cmd/baton/cli":        "actors actors/ledger actors/routing actors/supervision cmd/baton/app cmd/baton/bench cmd/baton/campaign cmd/baton/config cmd/baton/importer cmd/baton/recipients cobra gosmpp ingress/admin ingress/frames ingress/listener ingress/schema ingress/websocket isatty json messages messages/smpp messages/text persistence/backup progressbar providers/httpclient providers/simulator x/crypto x/term x/text zerolog",
 	"cmd/baton/config":     "actors/accounts actors/callbackurl actors/gate actors/inbound actors/meter actors/numbering actors/optout actors/routing gosmpp ingress/kannel json messages messages/smpp messages/text providers providers/httpclient providers/smppclient x/crypto x/text yaml",
@@ -92,17 +94,22 @@ var allowed = map[string]string{
 	"cmd/baton/recipients": "messages x/text",
 	"cmd/example":          "actors/gate actors/observer cmd/baton/app cmd/baton/config messages providers zerolog",
 
-	"ingress/admin":      "actors actors/billing actors/cluster actors/ledger actors/observer actors/routing actors/supervision actors/telemetry actors/worker echo ingress/listener ingress/schema ingress/websocket json messages messages/smpp prometheus x/sync zerolog",
-	"ingress/console":    "echo",
-	"ingress/dialogue":   "actors actors/accounts ingress/frames ingress/listener ingress/schema messages",
-	"ingress/frames":     "actors/accounts ingress/listener ingress/schema json messages",
-	"ingress/httpapi":    "actors actors/accounts actors/supervision echo ingress/listener ingress/schema json messages zerolog",
-	"ingress/kannel":     "actors actors/accounts actors/callbackurl actors/gate actors/worker echo gosmpp ingress/listener messages messages/smpp messages/text x/text",
-	"ingress/listener":   "actors actors/accounts actors/supervision echo ingress/schema json messages proxyproto x/net zerolog",
-	"ingress/openapi":    "echo json yaml",
-	"ingress/schema":     "actors/accounts actors/gate gosmpp json messages messages/smpp messages/text",
-	"ingress/smppserver": "actors actors/accounts actors/cluster actors/numbering actors/receiptreturn actors/supervision gosmpp ingress/listener messages messages/smpp messages/text x/sync zerolog",
-	"ingress/websocket":  "actors actors/accounts actors/cluster actors/supervision echo ingress/dialogue ingress/frames ingress/listener json messages websocket x/net",
+	"ingress/admin":            "actors actors/billing actors/cluster actors/ledger actors/observer actors/routing actors/supervision actors/telemetry actors/worker echo ingress/listener ingress/schema ingress/websocket json messages messages/smpp prometheus x/sync zerolog",
+	"ingress/cbor":             "actors/accounts cbor ingress/frames ingress/schema messages",
+	"ingress/console":          "echo",
+	"ingress/dialogue":         "actors actors/accounts ingress/frames ingress/listener ingress/schema messages",
+	"ingress/frames":           "actors/accounts ingress/listener ingress/schema json messages messages/text",
+	"ingress/httpapi":          "actors actors/accounts actors/supervision echo ingress/listener ingress/schema json messages zerolog",
+	"ingress/kannel":           "actors actors/accounts actors/callbackurl actors/gate actors/worker echo gosmpp ingress/listener messages messages/smpp messages/text x/text",
+	"ingress/listener":         "actors actors/accounts actors/supervision echo ingress/schema json messages proxyproto x/net zerolog",
+	"ingress/openapi":          "echo json yaml",
+	"ingress/protobuf":         "actors/accounts ingress/frames ingress/listener ingress/protobuf/batonv1 ingress/schema messages protobuf",
+	"ingress/protobuf/batonv1": "protobuf",
+	"ingress/rabbitmq":         "actors actors/feed actors/supervision amqp messages prometheus",
+	"ingress/schema":           "actors/accounts actors/gate gosmpp json messages messages/smpp messages/text",
+	"ingress/smppserver":       "actors actors/accounts actors/cluster actors/numbering actors/receiptreturn actors/supervision gosmpp ingress/listener messages messages/smpp messages/text x/sync zerolog",
+	"ingress/stomp":            "actors ingress/dialogue ingress/frames ingress/listener ingress/schema json messages",
+	"ingress/websocket":        "actors actors/accounts actors/cluster actors/supervision echo ingress/dialogue ingress/frames ingress/listener json messages websocket x/net",
 
 	"messages":      "json messages/text protobuf uuid",
 	"messages/smpp": "gosmpp messages messages/text x/text",
@@ -207,6 +214,29 @@ func TestTheTableKeepsToTheLayers(t *testing.T) {
 			if !slices.Contains(known, name) && !slices.Contains(layer, topFolder(name)) && !slices.Contains(layer, "="+name) {
 				t.Errorf("%s may not import %s", pkg, name)
 			}
+		}
+	}
+}
+
+// optional is the packages that are off unless configured, and their libraries. Only the wiring and the bench may know them.
+var (
+	optional = []string{"ingress/cbor", "ingress/protobuf", "ingress/protobuf/batonv1", "ingress/stomp", "ingress/rabbitmq", "cbor", "amqp"}
+	wiring   = []string{"cmd/baton/app", "cmd/baton/bench"}
+)
+
+func TestNoCorePackageImportsAnOptionalOne(t *testing.T) {
+	found := importsByPackage(t)
+	for pkg, imports := range found {
+		for _, name := range imports {
+			own := slices.Contains(optional, pkg) && (!strings.Contains(name, "/") || strings.HasPrefix(name, pkg+"/"))
+			if slices.Contains(optional, name) && !own && !slices.Contains(wiring, pkg) {
+				t.Errorf("%s imports %s", pkg, name)
+			}
+		}
+	}
+	for _, name := range optional {
+		if !slices.Contains(slices.Concat(slices.Collect(maps.Values(found))...), name) {
+			t.Errorf("nothing imports %s; has it been renamed?", name)
 		}
 	}
 }

@@ -6,18 +6,23 @@ cd "$(dirname "$0")/.." || exit
 export CI=true              # a missing program fails its test
 export PATH=$PATH:/usr/sbin # for nginx and Kannel
 
-lanes=(packages stores gateway postgres cluster interoperability nginx browsers simulation ordeals container)
-cluster_tests="^($(sed -n 's/^func \(Test[A-Za-z0-9]*\)(.*/\1/p' test/cluster*_test.go | paste -sd '|'))\$"
+lanes=(packages stores gateway postgres cluster interoperability codecs stomp rabbitmq nginx browsers simulation ordeals container)
+tests_in() { echo "^($(sed -nE 's/^func ((Test|Fuzz)[A-Za-z0-9]*)\(.*/\1/p' "$@" | paste -sd '|'))\$"; }
+cluster_tests=$(tests_in test/cluster*_test.go)
+stomp_tests=$(tests_in test/{streaming,interop}/stomp*_test.go ingress/stomp/*_test.go)
 
 # The first lane takes whatever no other does, so a new package cannot be left out.
 lane_packages() {
-  suite "$(go list ./... | grep -Ev '/baton/(persistence(/.*)?|test|test/(interop|nginx|browser|console|simulation|ordeal))$')"
+  suite "$(go list ./... | grep -Ev '/baton/(persistence(/.*)?|ingress/(cbor|protobuf|stomp)|test|test/(interop|streaming|rabbitmq|nginx|browser|console|simulation|ordeal))$')"
 }
 lane_stores() { suite ./persistence/...; }
 lane_gateway() { except=$cluster_tests suite ./test; }
 lane_postgres() { except=$cluster_tests suite ./test -postgres; }
 lane_cluster() { only=$cluster_tests suite ./test; }
-lane_interoperability() { suite ./test/interop; }
+lane_interoperability() { except=$stomp_tests suite ./test/interop; }
+lane_codecs() { except=$stomp_tests suite "./ingress/cbor ./ingress/protobuf ./test/streaming"; }
+lane_stomp() { only=$stomp_tests suite "./ingress/stomp ./test/streaming ./test/interop"; }
+lane_rabbitmq() { suite ./test/rabbitmq; }
 lane_nginx() { suite ./test/nginx; }
 lane_browsers() { suite "./test/browser ./test/console"; }
 lane_simulation() { suite ./test/simulation; }

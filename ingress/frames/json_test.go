@@ -118,6 +118,6 @@ func FuzzDecode(f *testing.F) {
 func BenchmarkDecodeSubmit(b *testing.B) {
 	message := []byte(`{"type":"submit","id":"12345","payload":{` + body + `}}`)
 	for b.Loop() {
-		JSON{}.Decode(message, app)
+		_, _ = JSON{}.Decode(message, app)
 	}
 }

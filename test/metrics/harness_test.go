@@ -36,6 +36,7 @@ providers:
   - {name: carrier, tps: 500, smpp: {address: %[6]q, system_id: gw, password: %[7]s}}
   - {name: locked, smpp: {address: %[6]q, system_id: gw, password: stale-pw}}
 routes: [{match: {to_prefix: ["9991"]}, providers: [carrier]}, {match: {to_prefix: ["9992"]}, providers: [locked]}]
+rabbitmq: {url: "amqp://gw:pw@%[8]s"}
 `
 
 type gateway struct {
@@ -44,10 +45,10 @@ type gateway struct {
 	client http.Client
 }
 
-// start runs a gateway with one provider that works, and one whose password the carrier refuses.
+// start runs a gateway with one provider that works, one whose password the carrier refuses, and a relay that has no broker.
 func start(t *testing.T) *gateway {
 	carrier := stage.StartCarrier(t, simulator.Options{SystemID: "gw", Password: carrierPassword})
-	source := fmt.Sprintf(configuration, stage.AnyPort, full, read, scraper, stage.Password, carrier.Addr(), carrierPassword)
+	source := fmt.Sprintf(configuration, stage.AnyPort, full, read, scraper, stage.Password, carrier.Addr(), carrierPassword, stage.StableAddress())
 	c, err := config.Load(stage.WriteFile(t, "baton.yaml", []byte(source)))
 	stage.Check(t, err)
 	a, err := app.Start(c, app.Options{Version: "v-test"})

@@ -145,32 +145,54 @@ func (g *Gateway) Inspect(path string, into any) {
 	g.call(http.MethodGet, g.Admin, path, nil, into)
 }
 
+// Get reads a document of the JSON API.
+func (g *Gateway) Get(path string, into any) {
+	g.t.Helper()
+	g.call(http.MethodGet, g.HTTP, path, nil, into)
+}
+
+// Metrics is a scrape.
+func (g *Gateway) Metrics() string {
+	g.t.Helper()
+	page, err := g.fetch(http.MethodGet, g.Admin, "/metrics", nil)
+	Check(g.t, err)
+	return string(page)
+}
+
 func (g *Gateway) call(method, address, path string, body []byte, into any) {
 	g.t.Helper()
 	Check(g.t, g.try(method, address, path, body, into))
 }
 
 func (g *Gateway) try(method, address, path string, body []byte, into any) error {
-	request, err := http.NewRequest(method, "http://"+address+path, bytes.NewReader(body))
+	answer, err := g.fetch(method, address, path, body)
 	if err != nil {
 		return err
+	}
+	return json.Unmarshal(answer, into)
+}
+
+func (g *Gateway) fetch(method, address, path string, body []byte) ([]byte, error) {
+	request, err := http.NewRequest(method, "http://"+address+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
 	}
 	if request.SetBasicAuth(Account, Password); address == g.Admin {
 		request.Header.Set("Authorization", "Bearer "+adminToken)
 	}
 	response, err := g.client.Do(request)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if response.StatusCode >= http.StatusMultipleChoices {
-		return fmt.Errorf("%s %s: %s", method, path, answer)
+		return nil, fmt.Errorf("%s %s: %s", method, path, answer)
 	}
-	return json.Unmarshal(answer, into)
+	return answer, nil
 }
 
 // Check ends the test on an error.

@@ -86,6 +86,18 @@ func TestEveryMessageIsAccountedFor(t *testing.T) {
 	})
 }
 
+func TestEachProtocolIsSpoken(t *testing.T) {
+	for protocol := range dialects {
+		b, c := newBench(t, Plan{Protocol: protocol, Count: 100, Mixed: true})
+		c.WebSocket.Protocols = []config.Protocol{protocol}
+		_, target := start(t, c)
+		got, err := b.Run(t.Context(), target)
+		if want := (Report{Ingress: WebSocket, Planned: 100, Accepted: 100, Sent: 100, Receipts: 100}); err != nil || !reflect.DeepEqual(counts(got), want) {
+			t.Errorf("%s: got %+v, %v", protocol, got, err)
+		}
+	}
+}
+
 func TestAWrongPasswordEndsTheRun(t *testing.T) {
 	eachIngress(t, func(t *testing.T, ingress Ingress) {
 		b, c := newBench(t, Plan{Ingress: ingress, Count: 1000, Connections: 1})

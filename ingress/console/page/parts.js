@@ -11,7 +11,7 @@ const mostRows = 200;
 const tones = {
   good: ["running", "online", "delivered", "ready", "open", "admitted"],
   busy: ["queued", "sent", "scheduled", "starting"],
-  wary: ["paused", "connecting", "restarting", "delegated", "unknown", "expired", "stale", "dropping"],
+  wary: ["paused", "connecting", "restarting", "delegated", "unknown", "expired", "stale", "dropping", "blocked"],
   bad: ["failed", "rejected", "held", "stopped", "refused", "not_ready", "gone"],
 };
 
