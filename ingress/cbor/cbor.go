@@ -27,9 +27,20 @@ func New() *Codec {
 	out := cbor.CoreDetEncOptions()
 	out.Time = cbor.TimeRFC3339Nano
 	in := cbor.DecOptions{MaxNestedLevels: frames.MaxNesting, TagsMd: cbor.TagsForbidden, FieldNameMatching: cbor.FieldNameMatchingCaseSensitive}
+	in.SimpleValues = must(cbor.NewSimpleValueRegistryFromDefaults(unassigned()...))
 	lenient := must(in.DecMode())
 	in.DupMapKey, in.ExtraReturnErrors = cbor.DupMapKeyEnforcedAPF, cbor.ExtraDecErrorUnknownField
 	return &Codec{must(out.UserBufferEncMode()), must(in.DecMode()), lenient}
+}
+
+// unassigned rejects the simple values that mean nothing (section 3.3), which the library would take for numbers.
+func unassigned() (rejections []func(*cbor.SimpleValueRegistry) error) {
+	for value := range 256 {
+		if value < 20 || value >= 32 {
+			rejections = append(rejections, cbor.WithRejectedSimpleValue(cbor.SimpleValue(value)))
+		}
+	}
+	return rejections
 }
 
 func must[Mode any](mode Mode, err error) Mode {

@@ -69,7 +69,8 @@ func TestWhatIsNoFrameCloses(t *testing.T) {
 		"": errNotCBOR, "\x80": errNotCBOR, ping[:4]: errNotCBOR, ping + "\x00": errNotCBOR, `{"type":"ping"}`: errNotCBOR,
 		pairs(text("id", "\xff")): errNotCBOR, pairs(submitWith(text("reference", "\xc3"))...): errNotCBOR,
 		pairs(str("id") + "\xc0" + str("x")): errNotCBOR, "\xbb\x7f\xff\xff\xff\xff\xff\xff\xff": errNotCBOR,
-		nested(frames.MaxNesting): nil, nested(frames.MaxNesting + 1): frames.ErrTooDeep, nested(100_000): frames.ErrTooDeep,
+		pairs(submitWith(str("priority") + "\xe2")...): errNotCBOR,
+		nested(frames.MaxNesting):                      nil, nested(frames.MaxNesting + 1): frames.ErrTooDeep, nested(100_000): frames.ErrTooDeep,
 	} {
 		if _, got := decode(message); got != want {
 			t.Errorf("%.60q: got %v, want %v", message, got, want)

@@ -16,11 +16,12 @@ import (
 
 // Protocol is a subprotocol that a client may ask for.
 type Protocol struct {
-	Name   string
-	Binary bool // its messages are binary, not text
-	Either bool // a client's may be of either kind
-	Open   func(Link, time.Time) Session
-	Login  Login // nil unless a client may give its credentials after the handshake
+	Name    string
+	Binary  bool // its messages are binary, not text
+	Either  bool // a client's may be of either kind
+	Unasked bool // it is spoken to a client that offers no subprotocol
+	Open    func(Link, time.Time) Session
+	Login   Login // nil unless a client may give its credentials after the handshake
 }
 
 // Login is how a Protocol carries credentials in a client's first message, which the Session then hears too.

@@ -10,6 +10,7 @@ import (
 
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/baton/baton/actors/accounts"
 	"github.com/baton/baton/ingress/frames"
@@ -24,12 +25,33 @@ const Protocol = "baton.v1.proto"
 // Codec is a frames.Codec.
 type Codec struct{}
 
-var errNotProto = &frames.Closure{Code: frames.Malformed, Reason: "a frame must be one baton.v1.ClientFrame, with text in UTF-8"}
+var errNotProto = &frames.Closure{Code: frames.Malformed, Reason: "a frame must be one baton.v1.ClientFrame, with text in UTF-8 and no groups"}
 
-// Decode implements frames.Codec. No message of the schema holds itself, so none can be nested too deeply.
+// hasGroup looks for the one way to nest deeply, as no message of the schema holds itself. The library would follow 10,000 levels.
+func hasGroup(encoded []byte, message protoreflect.MessageDescriptor) bool {
+	for len(encoded) > 0 {
+		number, kind, tag := protowire.ConsumeTag(encoded)
+		if tag < 0 || kind == protowire.StartGroupType {
+			return tag > 0
+		}
+		size := protowire.ConsumeFieldValue(number, kind, encoded[tag:])
+		if size < 0 {
+			return false // the library stops here too
+		}
+		if field := message.Fields().ByNumber(number); kind == protowire.BytesType && field != nil && field.Message() != nil {
+			if inner, _ := protowire.ConsumeBytes(encoded[tag:]); hasGroup(inner, field.Message()) {
+				return true
+			}
+		}
+		encoded = encoded[tag+size:]
+	}
+	return false
+}
+
+// Decode implements frames.Codec.
 func (Codec) Decode(message []byte, account *accounts.Account) (frames.Client, *frames.Closure) {
 	var frame pb.ClientFrame
-	if proto.Unmarshal(message, &frame) != nil {
+	if hasGroup(message, frame.ProtoReflect().Descriptor()) || proto.Unmarshal(message, &frame) != nil {
 		return frames.Client{}, errNotProto
 	}
 	f := frames.Client{Size: len(message)}

@@ -52,7 +52,7 @@ func TestWhatIsNoFrameCloses(t *testing.T) {
 	const startGroup, endGroup = "\x7b", "\x7c"
 	for message, want := range map[string]*frames.Closure{
 		`{"type":"ping"}`: errNotProto, field(2, body)[:9]: errNotProto, field(1, "\xff"): errNotProto, "\x12\xff\xff\xff\xff\x07": errNotProto,
-		field(2, field(3, "\xc3")): errNotProto, strings.Repeat(startGroup, 100_000) + strings.Repeat(endGroup, 100_000): errNotProto,
+		field(2, field(3, "\xc3")): errNotProto, startGroup + endGroup: errNotProto, field(2, body, field(9, startGroup+endGroup)): errNotProto,
 	} {
 		if _, got := decode(message); got != want {
 			t.Errorf("%.60q: got %v, want %v", message, got, want)

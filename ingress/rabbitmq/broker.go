@@ -55,7 +55,7 @@ func dial(ctx context.Context, life *supervision.Context, c *Config) (*broker, e
 		if err == nil {
 			context.AfterFunc(ctx, func() { _ = conn.Close() })
 		}
-		return socket{conn, release}, err
+		return &socket{Conn: conn}, err
 	}})
 	if err == nil {
 		alarms := b.conn.NotifyBlocked(make(chan amqp.Blocking, 1))
@@ -67,20 +67,6 @@ func dial(ctx context.Context, life *supervision.Context, c *Config) (*broker, e
 		return nil, err
 	}
 	return b, nil
-}
-
-// socket closes when the heartbeats stop. The library would first wait for a publish that is stuck in its write.
-type socket struct {
-	net.Conn
-	release func()
-}
-
-func (s socket) Read(p []byte) (int, error) {
-	n, err := s.Conn.Read(p)
-	if err != nil {
-		s.release()
-	}
-	return n, err
 }
 
 func showAlarms(life *supervision.Context, alarms <-chan amqp.Blocking) {

@@ -13,6 +13,7 @@ type progress struct {
 	read     messages.Cursor   // the last that has had a verdict
 	refused  []*messages.Event // in order
 	failures int               // in a row
+	stride   int               // how many of those may be tried together
 	retryAt  time.Time
 }
 
@@ -24,15 +25,12 @@ func (p *progress) bookmark() messages.Cursor {
 	return p.read
 }
 
-// due is the refused events to try again. One goes ahead as a probe, since other queues than the refusing one get every try.
+// due is the refused events to try again. They start singly, since other queues than the refusing one get every try.
 func (p *progress) due(now time.Time) []*messages.Event {
-	switch {
-	case len(p.refused) == 0 || now.Before(p.retryAt):
+	if now.Before(p.retryAt) {
 		return nil
-	case p.failures > 0:
-		return p.refused[:1]
 	}
-	return p.refused
+	return p.refused[:min(p.stride, len(p.refused))]
 }
 
 // settle takes the verdicts on events that were read, or that were due.
@@ -45,9 +43,9 @@ func (p *progress) settle(sent []*messages.Event, verdicts []verdict, now time.T
 	}
 	p.refused = slices.Concat(again, p.refused[min(len(sent), len(p.refused)):])
 	if len(again) == 0 {
-		p.failures = 0
+		p.failures, p.stride = 0, min(2*p.stride, mostPage)
 		return
 	}
 	p.retryAt = now.Add(supervision.Backoff(firstPause, longestPause, p.failures))
-	p.failures++
+	p.failures, p.stride = p.failures+1, 1
 }

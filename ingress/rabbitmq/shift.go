@@ -1,19 +1,23 @@
 package rabbitmq
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/baton/baton/actors"
+	"github.com/baton/baton/actors/supervision"
 )
 
 const (
-	shiftTerm  = 8 * time.Second // after which another node takes over from one that has died
-	renewEvery = 2 * time.Second
-	standbyFor = time.Second
-	saveEvery  = 200 * time.Millisecond
+	shiftTerm   = 8 * time.Second // after which another node takes over from one that has died
+	renewEvery  = 2 * time.Second
+	musterEvery = 2 * time.Second
+	standbyFor  = time.Second
+	saveEvery   = 200 * time.Millisecond
 )
 
 var errRelieved = errors.New("another node publishes")
@@ -21,66 +25,76 @@ var errRelieved = errors.New("another node publishes")
 // shift is a time during which this node publishes.
 type shift struct {
 	*actor
+	context.Context // ends when the node is relieved, or is to stop
+
 	broker  *broker
 	wake    chan struct{}
 	streams []*stream
 	first   int // in the next round
 	saved   actors.Bookmarks
 
-	renewAt, saveAt time.Time
+	musterAt, saveAt time.Time
 }
 
 // takeShift returns errRelieved if it is, or has become, another node's.
 func (a *actor) takeShift(b *broker) (err error) {
-	s := &shift{actor: a, broker: b, wake: make(chan struct{}, 1)}
-	if err := s.renew(); err != nil {
+	if err := a.renew(a.working); err != nil {
 		return err
 	}
-	defer s.end()
-	if s.saved, err = a.gateway.Bookmarks(a.working, shelf); err == nil {
-		err = s.followAll()
+	ctx, end := context.WithCancelCause(a.working)
+	s, renewing := &shift{actor: a, Context: ctx, broker: b, wake: make(chan struct{}, 1)}, make(chan struct{})
+	a.life.Go(func() { // apart from the publishing, which waits for as long as the broker's alarm lasts
+		defer close(renewing)
+		for supervision.Sleep(ctx, renewEvery) {
+			if err := a.renew(ctx); err != nil {
+				end(err)
+			}
+		}
+	})
+	for s.saved, err = a.gateway.Bookmarks(ctx, shelf); err == nil; {
+		err = cmp.Or(s.step(time.Now()), ctx.Err())
 	}
-	for err == nil {
-		err = s.step(time.Now())
-	}
-	return err
+	end(err)
+	<-renewing
+	s.handOver()
+	return context.Cause(ctx)
 }
 
-func (s *shift) renew() error {
-	s.renewAt = time.Now().Add(renewEvery)
-	ours, err := s.gateway.Tend(s.working, shelf, shiftTerm)
+func (a *actor) renew(ctx context.Context) error {
+	ours, err := a.gateway.Tend(ctx, shelf, shiftTerm)
 	if err == nil && !ours {
 		return errRelieved
 	}
 	return err
 }
 
-func (s *shift) end() {
-	s.save()
-	for _, stream := range s.streams {
-		stream.follower.Close()
+func (s *shift) handOver() {
+	for _, st := range s.streams {
+		st.follower.Close()
 	}
-	_, _ = s.gateway.Tend(s.life, shelf, 0) // or else the term runs out
+	if !errors.Is(context.Cause(s), errRelieved) { // or the other node's bookmarks would go back
+		s.save()
+		_, _ = s.gateway.Tend(s.life, shelf, 0) // or else the term runs out
+	}
 }
 
 func (s *shift) step(now time.Time) error {
-	if !now.Before(s.saveAt) {
-		s.save()
-	}
-	if !now.Before(s.renewAt) {
-		if err := s.renew(); err != nil {
-			return err
-		} else if err := s.followAll(); err != nil { // a reload may have brought accounts
+	if !now.Before(s.musterAt) { // a reload may have brought accounts
+		s.musterAt = now.Add(musterEvery)
+		if err := s.followAll(); err != nil {
 			return err
 		}
 	}
-	round, err := s.gather(now)
-	if err == nil && len(round) > 0 {
-		return errors.Join(s.publish(round), s.working.Err())
-	} else if err != nil {
-		return err
+	if !now.Before(s.saveAt) {
+		s.save()
 	}
-	return s.broker.wait(s.working, s.wake, s.idleFor(now))
+	switch round, err := s.gather(now); {
+	case err != nil:
+		return err
+	case len(round) > 0:
+		return s.publish(round)
+	}
+	return s.broker.wait(s, s.wake, s.idleFor(now))
 }
 
 // idleFor is short only while a bookmark or a retry waits.
@@ -88,7 +102,7 @@ func (s *shift) idleFor(now time.Time) time.Duration {
 	if slices.ContainsFunc(s.streams, func(st *stream) bool { return len(st.refused) > 0 || st.bookmark() != s.saved[string(st.account)] }) {
 		return saveEvery
 	}
-	return s.renewAt.Sub(now)
+	return s.musterAt.Sub(now)
 }
 
 // save can fail without harm: the next one makes up for it, and until then a restart repeats more events.

@@ -50,7 +50,7 @@ func (s *shift) followAll() error {
 }
 
 func (s *shift) follow(st *stream, after messages.Cursor) error {
-	follower, err := s.gateway.Follow(s.working, st.account, &after, s.nudge)
+	follower, err := s.gateway.Follow(s, st.account, &after, s.nudge)
 	if errors.Is(err, actors.ErrCursorGone) && after != 0 {
 		return s.restart(st)
 	} else if err == nil {
@@ -75,7 +75,7 @@ func (s *shift) nudge() {
 }
 
 func (s *shift) read(st *stream, page int) ([]*messages.Event, error) {
-	events, err := st.follower.Read(s.working, page)
+	events, err := st.follower.Read(s, page)
 	if errors.Is(err, actors.ErrCursorGone) {
 		defer st.follower.Close()
 		s.nudge()

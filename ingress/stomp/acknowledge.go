@@ -3,26 +3,32 @@ package stomp
 import (
 	"maps"
 	"strconv"
+	"strings"
+	"time"
 
 	"github.com/baton/baton/actors"
 	"github.com/baton/baton/messages"
 )
 
-// settle takes an ACK or a NACK. One for a delivery that is settled already, or whose subscription has ended, changes nothing.
+// settle takes an ACK or a NACK. One for a delivery that is settled already, or whose subscription or connection has ended, changes nothing.
 func (s *subscriptions) settle(f *Frame, receipt string) error {
-	id, err := strconv.ParseUint(f.Get("id"), 10, 64)
-	s.mu.Lock()
-	if err != nil || id == 0 || ackID(id) > s.delivered {
-		s.mu.Unlock()
+	stamp, number, _ := strings.Cut(f.Get("id"), "-")
+	id, err := strconv.ParseUint(number, 10, 64)
+	if err != nil {
 		return invalid("id", "must be the ack header of a MESSAGE")
 	}
+	s.mu.Lock()
 	for _, sub := range s.all {
-		if sub.settle(ackID(id), sub.mode == cumulative, f.Command == Nack && f.Get("requeue") != "false") {
+		if stamp == s.stamp && sub.settle(ackID(id), sub.mode == cumulative, f.Command == Nack && f.Get("requeue") != "false") {
 			sub.moved = true
 		}
 	}
 	if receipt != "" {
 		s.receipts = append(s.receipts, receipt)
+		select {
+		case s.urgent <- struct{}{}:
+		default:
+		}
 	}
 	owed := len(s.receipts)
 	s.mu.Unlock()
@@ -31,6 +37,16 @@ func (s *subscriptions) settle(f *Frame, receipt string) error {
 	}
 	s.saving.Wake()
 	return nil
+}
+
+// saveAndRest keeps a steady consumer from causing one commit after another.
+func (s *subscriptions) saveAndRest() {
+	_ = s.save(nil) // the next acknowledgement tries again
+	select {
+	case <-s.urgent:
+	case <-time.After(saveEvery):
+	case <-s.link.Context.Done():
+	}
 }
 
 // save writes the bookmarks that have moved, and these too, and then gives the receipts that waited for that.

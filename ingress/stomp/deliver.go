@@ -26,12 +26,23 @@ func (s *subscriptions) feedEach() (more bool, _ error) {
 			return false, nil
 		}
 		s.all[copy(s.all, s.all[1:])] = sub
-		sent, err := s.feedOne(sub, min(room, sub.room()))
+		sent, err := s.feedOne(sub, min(room, sub.room(), s.roomFor(sub)))
 		if more = more || sent; err != nil {
 			return false, err
 		}
 	}
 	return more, nil
+}
+
+// roomFor is what the others' windows leave of the connection's budget.
+func (s *subscriptions) roomFor(sub *subscription) int {
+	room := mostPrefetch
+	for _, other := range s.all {
+		if room -= len(other.out); other != sub {
+			room -= len(other.returned)
+		}
+	}
+	return room
 }
 
 func (s *subscriptions) feedOne(sub *subscription, room int) (sent bool, err error) {
@@ -59,7 +70,8 @@ func (s *subscriptions) deliver(sub *subscription, e *messages.Event, again bool
 	)}
 	if sub.mode != auto {
 		s.delivered++
-		sub.out, f.Headers = append(sub.out, delivery{s.delivered, e}), append(f.Headers, Header{"ack", strconv.FormatUint(uint64(s.delivered), 10)})
+		sub.out = append(sub.out, delivery{s.delivered, new(*e)}) // a copy, since the event would keep its whole page in memory
+		f.Headers = append(f.Headers, Header{"ack", s.stamp + "-" + strconv.FormatUint(uint64(s.delivered), 10)})
 	}
 	if again {
 		f.Headers = append(f.Headers, Header{"redelivered", "true"})

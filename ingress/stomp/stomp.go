@@ -33,9 +33,9 @@ type Library interface {
 	SaveBookmarks(context.Context, actors.Shelf, actors.Bookmarks) error
 }
 
-// Protocol is STOMP for a WebSocket server.
+// Protocol is STOMP for a WebSocket server. Some clients, such as Spring's, offer no subprotocol.
 func Protocol(library Library) dialogue.Protocol {
-	return dialogue.Protocol{Name: Name, Either: true, Login: login{}, Open: func(link dialogue.Link, now time.Time) dialogue.Session {
+	return dialogue.Protocol{Name: Name, Either: true, Unasked: true, Login: login{}, Open: func(link dialogue.Link, now time.Time) dialogue.Session {
 		return open(link, library, now)
 	}}
 }

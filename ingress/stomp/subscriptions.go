@@ -1,19 +1,24 @@
 package stomp
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/baton/baton/actors"
 	"github.com/baton/baton/ingress/dialogue"
 	"github.com/baton/baton/ingress/listener"
+	"github.com/baton/baton/messages"
 )
 
 const (
 	mostSubscriptions = 16  // on a connection
 	mostBookmarks     = 100 // of an account
+
+	saveEvery = 200 * time.Millisecond // unless a receipt waits
 )
 
 type subscription struct {
@@ -30,6 +35,8 @@ type subscriptions struct {
 	shelf           actors.Shelf
 	fail            func(err error, receipt string)
 	feeding, saving dialogue.Chore
+	urgent          chan struct{} // a receipt waits for the next save
+	stamp           string        // begins each ack header, so that one from an earlier connection settles nothing here
 
 	writing sync.Mutex // one save at a time, so that they commit in order; taken before mu
 
@@ -42,7 +49,8 @@ type subscriptions struct {
 func newSubscriptions(link dialogue.Link, library Library, fail func(error, string)) *subscriptions {
 	s := &subscriptions{link: link, library: library, shelf: actors.Shelf("stomp/" + link.Account().Name), fail: fail}
 	s.feeding = dialogue.Chore{Go: link.Go, Work: s.feed}
-	s.saving = dialogue.Chore{Go: link.Go, Work: func() { _ = s.save(nil) }} // the next acknowledgement tries again
+	s.saving = dialogue.Chore{Go: link.Go, Work: s.saveAndRest}
+	s.urgent, s.stamp = make(chan struct{}, 1), rand.Text()[:8]
 	return s
 }
 
@@ -92,6 +100,9 @@ func (s *subscriptions) follow(t terms) (_ dialogue.Follower, err error) {
 		t.after = &place
 	}
 	follower, err := s.link.Gateway.Follow(s.link.Context, s.link.Account().Name, t.after, s.feeding.Wake)
+	if errors.Is(err, actors.ErrCursorGone) && t.orOldest {
+		follower, err = s.link.Gateway.Follow(s.link.Context, s.link.Account().Name, new(messages.Cursor), s.feeding.Wake)
+	}
 	if err != nil {
 		return nil, lost(err)
 	}

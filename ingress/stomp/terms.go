@@ -20,7 +20,7 @@ const (
 
 const (
 	defaultPrefetch = 1024
-	mostPrefetch    = 4096
+	mostPrefetch    = 4096 // of a subscription, and of a connection
 )
 
 // terms are what a SUBSCRIBE asks for.
@@ -30,6 +30,7 @@ type terms struct {
 	mode            ackMode
 	prefetch        int
 	after           *messages.Cursor
+	orOldest        bool // if that, or the bookmark, is no longer kept
 }
 
 var destinations = regexp.MustCompile(`^` + Events + `(?:/([\w.-]{1,64}))?$`)
@@ -50,7 +51,7 @@ func termsOf(f *Frame) (terms, error) {
 	case err != nil || prefetch < 1 || prefetch > mostPrefetch:
 		return t, invalid("prefetch-count", fmt.Sprintf("must be from 1 to %d", mostPrefetch))
 	}
-	t.bookmark, t.prefetch = named[1], prefetch
+	t.bookmark, t.prefetch, t.orOldest = named[1], prefetch, f.Get("if-gone") == "oldest"
 	if after, given := f.Lookup("after"); given {
 		var refusal *messages.Refusal
 		if t.after, refusal = frames.ParseAfter(&after); refusal != nil {

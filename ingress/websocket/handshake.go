@@ -101,11 +101,13 @@ func (s *Server) negotiate(c echo.Context) (*dialogue.Protocol, error) {
 	if foreign(r) && !s.allows(r.Header.Get(echo.HeaderOrigin)) {
 		return nil, errOrigin
 	}
-	names := make([]string, len(s.protocols))
+	names, offers := make([]string, len(s.protocols)), strings.Join(r.Header.Values("Sec-WebSocket-Protocol"), ",")
 	for i, p := range s.protocols {
-		names[i] = p.Name
+		if names[i] = p.Name; p.Unasked && offers == "" {
+			return &s.protocols[i], nil
+		}
 	}
-	for offer := range strings.SplitSeq(strings.Join(r.Header.Values("Sec-WebSocket-Protocol"), ","), ",") {
+	for offer := range strings.SplitSeq(offers, ",") {
 		if i := slices.Index(names, strings.TrimSpace(offer)); i >= 0 {
 			return &s.protocols[i], nil
 		}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -100,6 +101,15 @@ func (b *broker) start() {
 			output, _ := os.ReadFile(b.log)
 			b.t.Fatalf("the broker did not start: %v\n%s", err, output)
 		}
+	}
+}
+
+func (b *broker) control(t *testing.T, arguments ...string) {
+	t.Helper()
+	cmd := exec.Command(filepath.Join(filepath.Dir(b.program), "rabbitmqctl"), arguments...)
+	cmd.Env = append(slices.Clone(b.env), "RABBITMQ_CTL_ERL_ARGS=-kernel inet_dist_use_interface {127,0,0,1}")
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("rabbitmqctl: %v\n%s", err, output)
 	}
 }
 

@@ -4,6 +4,7 @@ package rabbitmq_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,6 +30,7 @@ func TestRelay(t *testing.T) {
 		{"waits for a queue", waitsForAQueue},
 		{"skips the unroutable if asked", skipsIfAsked},
 		{"waits for a full queue", waitsForRoom},
+		{"waits out an alarm", waitsOutAnAlarm},
 		{"says when its place is gone", reportsAGap},
 		{"keeps a wrong password to itself", hidesThePassword},
 		{"runs on one node at a time", runsOnOneNode},
@@ -152,6 +154,26 @@ func waitsForRoom(t *testing.T, b *broker) {
 	sent := g.send(29)
 	g.awaitState("blocked", "a queue is full")
 	expectEach(t, messagesOf(t, b.consume(t, "small", 30)[1:]), sent)
+}
+
+func waitsOutAnAlarm(t *testing.T, b *broker) {
+	b.bind(t, "alarm", "#", nil)
+	g := start(t, b.url(), "exchange: alarm", "")
+	g.awaitState(supervision.Running, "")
+	b.control(t, "set_vm_memory_high_watermark", "0")
+	var sent []string
+	stage.Eventually(t, func() error { // the alarm takes a moment to reach the connection
+		if sent = append(sent, g.send(1)...); !strings.Contains(g.relay().LastFailure, "memory") {
+			return errors.New("the relay has not heard of the alarm")
+		}
+		return nil
+	})
+	sent = append(sent, g.send(20)...)
+	g.Events(len(sent))
+	g.awaitState("blocked", "memory")
+	b.control(t, "set_vm_memory_high_watermark", "0.9")
+	expectEach(t, messagesOf(t, b.consume(t, "alarm", len(sent))), sent)
+	g.awaitState(supervision.Running, "")
 }
 
 func reportsAGap(t *testing.T, b *broker) {

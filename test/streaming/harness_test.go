@@ -4,6 +4,7 @@ package streaming_test
 import (
 	"encoding/base64"
 	"net/http"
+	"strings"
 	"testing"
 
 	ws "github.com/coder/websocket"
@@ -47,7 +48,7 @@ type socket struct {
 
 func try(t *testing.T, g *stage.Gateway, protocol, query string, h http.Header) (_ socket, status int) {
 	t.Helper()
-	options := &ws.DialOptions{HTTPHeader: h, Subprotocols: []string{protocol}, HTTPClient: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}
+	options := &ws.DialOptions{HTTPHeader: h, Subprotocols: strings.Fields(protocol), HTTPClient: &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}}
 	conn, response, err := ws.Dial(stage.Patient(t), "ws://"+g.HTTP+"/v1/ws"+query, options) //nolint:bodyclose // Dial closes it
 	if response == nil {
 		t.Fatal(err)

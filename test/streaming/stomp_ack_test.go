@@ -57,6 +57,10 @@ func TestWhatWasNotAcknowledgedComesAgainAfterARestart(t *testing.T) {
 			s = stompTo(t, start(t, "", settings), "")
 			s.ask(billing)
 			s.take(origin, 2, 3, 4)
+			s.ask("ACK\n" + acks[0]) // of the first connection, whose first MESSAGE was another event
+			s.ask("UNSUBSCRIBE\nid:b\n")
+			s.ask(billing)
+			s.take(origin, 2, 3, 4)
 			s.ask(audit)
 			s.say("ACK\n" + s.take(origin, 1, 2, 3, 4)[2] + "\n\x00")
 			s.ask("UNSUBSCRIBE\nid:a\n")
@@ -110,4 +114,11 @@ func TestAnAccountsNamedSubscriptionsAreBounded(t *testing.T) {
 	s.ask("SUBSCRIBE\nid:1\nack:client\ndestination:/events/7\n")
 	s.say("SUBSCRIBE\nid:2\nack:client\ndestination:/events/more\n\n\x00")
 	s.expectError("invalid", ws.StatusPolicyViolation)
+}
+
+func TestAPlaceThatIsGoneCanGiveWayToTheOldest(t *testing.T) {
+	g := start(t, "", stage.Settings{})
+	sendMany(g, 2, 2)
+	s := stompTo(t, g, "")
+	s.take(cursorOf(s.ask("SUBSCRIBE\nid:1\ndestination:/events\nack:client\nafter:1\nif-gone:oldest\n")), 1, 2)
 }

@@ -110,6 +110,9 @@ func TestSTOMPLogsInByFrameHeaderOrTicket(t *testing.T) {
 			same(t, "the version", s.expect(stomp.Connected).Get("version"), "1.2")
 		}
 	}
+	unasked := stomper{dial(t, g, "", nil)}
+	unasked.say(connect + login + "\n\x00")
+	unasked.expect(stomp.Connected)
 	_, status := try(t, g, stomp.Name, "", http.Header{"Origin": {"https://other.example"}})
 	same(t, "the handshake from an unlisted origin", status, http.StatusForbidden)
 }
