@@ -6,8 +6,6 @@ import (
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2"
-
-	"github.com/baton/baton/persistence"
 )
 
 // cuts tells Pebble where to end a file. A compaction rewrites everything that lies under the files it takes,
@@ -29,8 +27,14 @@ const (
 	rowsPerCut   = 1 << 15
 )
 
-// Bills only grow, unlike the other rows of their table.
-var aroundBills = [][]byte{rowKey(nil, persistence.Bills), rowKey(nil, persistence.Under(persistence.Bills).To)}
+// endOfTable takes each of the gateway's own tables of rows for a table too: some only grow, and some change with every commit.
+func endOfTable(key []byte) []byte {
+	if name := bytes.IndexAny(key, "/:"); table(key[0]) == rowTable && name > 0 {
+		return append(slices.Clip(key[:name]), key[name]+1)
+	}
+	_, end := table(key[0]).all()
+	return end
+}
 
 // take notes the cuts that a write suggests.
 func (c *cuts) take(r *rows) {
@@ -69,8 +73,8 @@ func (c *cuts) after(start []byte) (_ pebble.SpanPolicy, end []byte, _ error) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	_, end = table(start[0]).all()
-	for _, cut := range slices.Concat(c.tables[start[0]].keys, aroundBills) {
+	end = endOfTable(start)
+	for _, cut := range c.tables[start[0]].keys {
 		if bytes.Compare(start, cut) < 0 && bytes.Compare(cut, end) < 0 {
 			end = cut
 		}
