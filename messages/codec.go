@@ -2,6 +2,7 @@ package messages
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"slices"
 
@@ -66,11 +67,31 @@ func (c *codec) span(field protowire.Number) (from, to int, found bool) {
 	return c.at - len(value), c.at, found
 }
 
-func number[T ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~int | ~int64](c *codec, field protowire.Number, v *T) {
+type integer interface {
+	~uint8 | ~uint16 | ~uint32 | ~uint64 | ~int | ~int64
+}
+
+// head writes a tag and the varint after it. binary.AppendUvarint gives protowire's bytes, and is inlined.
+func (c *codec) head(field protowire.Number, kind protowire.Type, n uint64) {
+	c.buf = binary.AppendUvarint(binary.AppendUvarint(c.buf, protowire.EncodeTag(field, kind)), n)
+}
+
+// number and str are small enough to be inlined, so that the many empty fields cost no call.
+func number[T integer](c *codec, field protowire.Number, v *T) {
+	if c.reading || *v != 0 {
+		someNumber(c, field, v)
+	}
+}
+
+func str[T ~string](c *codec, field protowire.Number, v *T) {
+	if c.reading || *v != "" {
+		someStr(c, field, v)
+	}
+}
+
+func someNumber[T integer](c *codec, field protowire.Number, v *T) {
 	if !c.reading {
-		if *v != 0 {
-			c.buf = protowire.AppendVarint(protowire.AppendTag(c.buf, field, protowire.VarintType), uint64(*v))
-		}
+		c.head(field, protowire.VarintType, uint64(*v))
 	} else if c.find(field, protowire.VarintType) {
 		value, n := protowire.ConsumeVarint(c.buf[c.at:c.end])
 		*v = T(value)
@@ -85,11 +106,10 @@ func flag(c *codec, field protowire.Number, v *bool) {
 	}
 }
 
-func str[T ~string](c *codec, field protowire.Number, v *T) {
+func someStr[T ~string](c *codec, field protowire.Number, v *T) {
 	if !c.reading {
-		if *v != "" {
-			c.buf = protowire.AppendString(protowire.AppendTag(c.buf, field, protowire.BytesType), string(*v))
-		}
+		c.head(field, protowire.BytesType, uint64(len(*v)))
+		c.buf = append(c.buf, *v...)
 	} else if from, to, found := c.span(field); found {
 		*v = T(c.shared[from:to])
 	}
@@ -117,13 +137,15 @@ func array(c *codec, field protowire.Number, v []byte) {
 // nested holds a record in a field, and reports whether there was one.
 func nested(c *codec, field protowire.Number, fields func()) bool {
 	if !c.reading {
-		c.buf = append(protowire.AppendTag(c.buf, field, protowire.BytesType), 0)
+		c.head(field, protowire.BytesType, 0)
 		from := len(c.buf)
 		fields()
 		size := uint64(len(c.buf) - from)
-		var room [10]byte
-		c.buf = slices.Insert(c.buf, from, room[:protowire.SizeVarint(size)-1]...)
-		protowire.AppendVarint(c.buf[:from-1], size)
+		if more := protowire.SizeVarint(size) - 1; more > 0 {
+			var room [10]byte
+			c.buf = slices.Insert(c.buf, from, room[:more]...)
+		}
+		binary.PutUvarint(c.buf[from-1:], size)
 		return true
 	}
 	from, to, found := c.span(field)
