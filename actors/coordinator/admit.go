@@ -34,6 +34,7 @@ var (
 // admitted is one write of new messages, and then its result.
 type admitted struct {
 	epoch    uint64
+	began    time.Time
 	replies  []reply
 	entrants []entrant
 	units    []persistence.Unit
@@ -78,7 +79,13 @@ func (c *coordinator) admit(ctx *supervision.Context) {
 	}
 	clock := time.Now()
 	turn, size := c.lobby.next(int(c.load.admittingTotal), clock)
-	w := &admitted{epoch: c.lease.Epoch, replies: make([]reply, 0, len(turn)), entrants: make([]entrant, 0, size), units: make([]persistence.Unit, 0, size)}
+	if len(turn) == 0 {
+		if rest := c.lobby.restEnds.Sub(clock); rest > 0 {
+			c.alarm.After(rest)
+		}
+		return
+	}
+	w := &admitted{epoch: c.lease.Epoch, began: clock, replies: make([]reply, 0, len(turn)), entrants: make([]entrant, 0, size), units: make([]persistence.Unit, 0, size)}
 	now := messages.At(clock)
 	var refused []reply
 	for _, v := range turn {
@@ -238,6 +245,7 @@ func (w *admitted) answer(coordinator *supervision.Ref) {
 }
 
 func (c *coordinator) admitted(w *admitted) {
+	queued := 0
 	for i := range w.entrants {
 		e := &w.entrants[i]
 		c.load.endAdmitting(e.Account, w.stored(e))
@@ -245,6 +253,7 @@ func (c *coordinator) admitted(w *admitted) {
 		case messages.Routed:
 			c.routed(e.Message, w.epoch, w.stored(e))
 		case messages.Pending:
+			queued++
 			e.queue.writing--
 			c.touch(e.queue)
 		}
@@ -255,4 +264,5 @@ func (c *coordinator) admitted(w *admitted) {
 			c.lastShortID = 0
 		}
 	}
+	c.lobby.overflowed(queued, time.Since(w.began), time.Now())
 }

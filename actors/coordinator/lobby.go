@@ -18,6 +18,7 @@ const (
 	admissionShare = 192
 	rushOf         = 64 // answers and receipts in one commit
 	rushLasts      = 100 * time.Millisecond
+	longestRest    = 10 * time.Millisecond
 )
 
 // lobby holds the admissions that have not been through the gate, by start-time fair queueing: each flow keeps
@@ -29,6 +30,7 @@ type lobby struct {
 	ends     map[flow]int // where each flow's next admission starts, unless the clock is past it
 	requests int
 	rushEnds time.Time
+	restEnds time.Time
 }
 
 // flow is requests whose order is kept.
@@ -56,6 +58,9 @@ func (l *lobby) enter(v *visit) {
 	if l.ends == nil {
 		l.ends = map[flow]int{}
 	}
+	if v.urgent() {
+		l.restEnds = time.Time{}
+	}
 	start := l.clock
 	for f := range flowsOf(v) {
 		start = max(start, l.ends[f])
@@ -74,11 +79,22 @@ func (l *lobby) observe(advanced int, now time.Time) {
 	}
 }
 
+// overflowed notes that a commit had to queue some of its messages. Even a small share would keep that queue
+// from ever emptying, so during a rush admission sits out as long as the commit took, unless something urgent waits.
+func (l *lobby) overflowed(queued int, took time.Duration, now time.Time) {
+	if queued >= rushOf && now.Before(l.rushEnds) && !slices.ContainsFunc(l.waiting, (*visit).urgent) {
+		l.restEnds = now.Add(min(took, longestRest))
+	}
+}
+
 // next returns the admissions whose turn it is, given how many messages await their first commit. They stay until leave.
 func (l *lobby) next(admitting int, now time.Time) (turn []*visit, requests int) {
 	n, share := 0, quietShare
 	if now.Before(l.rushEnds) {
 		share = admissionShare
+	}
+	if now.Before(l.restEnds) {
+		share = 0
 	}
 	for ; n < len(l.waiting) && admitting+requests < share; n++ {
 		requests += len(l.waiting[n].Requests)

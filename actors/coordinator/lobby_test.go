@@ -31,6 +31,32 @@ func TestAdmissionYieldsOnlyDuringARush(t *testing.T) {
 	expect("afterwards", admissionShare, 800)
 }
 
+func TestAdmissionRestsAfterAnOverflowInARush(t *testing.T) {
+	var l lobby
+	now := time.Now()
+	l.enter(visitOf(batchOf(100, messages.Request{Account: "shop"})))
+	expect := func(when string, after time.Duration, want int) {
+		t.Helper()
+		if _, got := l.next(0, now.Add(after)); got != want {
+			t.Errorf("%s: %d may go, want %d", when, got, want)
+		}
+	}
+	l.overflowed(1000, time.Millisecond, now)
+	expect("with a slow carrier", 0, 100)
+	l.observe(rushOf, now)
+	l.overflowed(rushOf-1, time.Millisecond, now)
+	expect("after a few were queued", 0, 100)
+	l.overflowed(rushOf, time.Millisecond, now)
+	expect("after many were", 0, 0)
+	expect("a commit's time later", time.Millisecond, 100)
+	l.overflowed(rushOf, time.Minute, now)
+	expect("after a stalled commit", longestRest, 100)
+	l.enter(visitOf(batchOf(1, messages.Request{Account: "bank", Priority: messages.MaxPriority})))
+	expect("when something urgent has come", 0, 101)
+	l.overflowed(rushOf, time.Millisecond, now)
+	expect("while that waits", 0, 101)
+}
+
 func visitOf(requests []*messages.Request) *visit {
 	return &visit{Admission: &messages.Admission{Requests: requests}}
 }

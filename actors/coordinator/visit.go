@@ -28,6 +28,10 @@ type visit struct {
 	tries        int
 }
 
+func (v *visit) urgent() bool {
+	return len(v.Requests) == 1 && v.Requests[0].Priority == messages.MaxPriority
+}
+
 // porch holds the visits that are not yet in the lobby.
 type porch struct {
 	requests int
@@ -49,7 +53,7 @@ type (
 
 func (c *coordinator) arrived(ctx *supervision.Context, a *messages.Admission) {
 	v, room := c.prepare(a, 0), mostAdmitting
-	if len(a.Requests) == 1 && a.Requests[0].Priority == messages.MaxPriority {
+	if v.urgent() {
 		room += urgentRoom
 	}
 	switch {

@@ -15,6 +15,7 @@ import (
 )
 
 const (
+	worthACommit = 128 // units
 	rideWithin   = time.Millisecond
 	stalledAfter = 3 * time.Second // admission is refused from here on
 	storeTimeout = 10 * time.Second
@@ -82,6 +83,9 @@ func (a *actor) Receive(ctx *supervision.Context, mail supervision.Mail) {
 		a.waiting = append(a.waiting, job{write: &progress{Write: &Write{Done: func(Result) { mail.Done() }}}})
 	}
 }
+
+// Yields is for a commit that would be small. A large one should start at once, since the others can work beside it.
+func (a *actor) Yields() bool { return a.busySince.IsZero() && a.held() < worthACommit }
 
 func (a *actor) Flush(ctx *supervision.Context) {
 	if a.failure != nil {

@@ -29,6 +29,9 @@ type desk struct {
 	open    *commit // under way, or with an unknown outcome
 	singly  int     // units still to be committed one at a time, after a crash on a batch
 
+	touched touched // by the commit that is being gathered
+	billed  int     // bytes in the last one, as a guess at the next
+
 	suspect origin // the last unit with no message that the store panicked on, alone
 
 	unreadable []*Read
@@ -70,7 +73,8 @@ func (d *desk) gather(now messages.Instant) {
 	}
 	size := min(room, d.held())
 	c := &commit{batch: persistence.Batch{Lease: d.lease, Units: make([]persistence.Unit, 0, size+1)}, origins: make([]origin, 0, size)}
-	s := sheet{now: now, clerk: d.clerk, poster: &d.poster, touched: newTouched(size), entries: d.tip.AppendLink(make([]byte, 0, 64+24*size))}
+	s := sheet{now: now, clerk: d.clerk, poster: &d.poster, touched: d.touched.emptied(size)}
+	s.entries, s.bills = d.tip.AppendLink(make([]byte, 0, 64+24*size)), make([]byte, 0, min(d.billed+d.billed/4, 128*size))
 	done := 0
 	for _, job := range d.waiting {
 		if w := job.write; w == nil {
@@ -86,7 +90,7 @@ func (d *desk) gather(now messages.Instant) {
 		}
 		done++
 	}
-	d.waiting = slices.Delete(d.waiting, 0, done)
+	d.waiting, d.billed = slices.Delete(d.waiting, 0, done), len(s.bills)
 	if len(c.origins)+len(c.ending) > 0 {
 		seal(&c.batch, d.tip, now, s.entries, d.poster.Rows(now)...)
 		d.open = c
@@ -190,10 +194,17 @@ func (d *desk) held() (units int) {
 type touched struct {
 	ids    map[[16]byte]struct{}
 	claims map[persistence.ClaimKey]struct{}
+	room   int
 }
 
-func newTouched(size int) touched {
-	return touched{make(map[[16]byte]struct{}, size), map[persistence.ClaimKey]struct{}{}}
+// emptied keeps the maps while they are of about the right size, since clearing costs by the largest that they have been.
+func (t *touched) emptied(size int) touched {
+	if t.ids == nil || size > 4*t.room || size < t.room/4 {
+		*t = touched{make(map[[16]byte]struct{}, size), map[persistence.ClaimKey]struct{}{}, size}
+	}
+	clear(t.ids)
+	clear(t.claims)
+	return *t
 }
 
 // take reports whether the unit is the first to touch everything that it touches.

@@ -92,7 +92,7 @@ var errOpening = errors.New("opening")
 func New(store persistence.Store, node *cluster.Node, to *Subscribers, key billing.Key) *Journal {
 	j, d := new(Journal), &desk{key: key, history: cluster.History{Shared: node.Shared()}}
 	j.fault.Store(&errOpening)
-	j.Ref = supervision.NewRef(supervision.Spec{Name: "journal", Kind: "journal", Core: true, Yields: true, New: func() supervision.Actor {
+	j.Ref = supervision.NewRef(supervision.Spec{Name: "journal", Kind: "journal", Core: true, New: func() supervision.Actor {
 		return &actor{Journal: j, desk: d, store: store, node: node, to: to}
 	}})
 	return j

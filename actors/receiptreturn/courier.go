@@ -70,9 +70,10 @@ type courier struct {
 	// underWay holds, for each message with a notice out, its later notices, which must not overtake that one.
 	underWay map[messages.SourceID][]*messages.Notice
 
-	units     []persistence.Unit
-	settleDue bool
-	expired   int
+	acknowledged []*messages.Notice // these and the units await one commit
+	units        []persistence.Unit
+	settleDue    bool
+	expired      int
 
 	alarm, settler *supervision.Alarm
 	drain          *supervision.Drain
@@ -190,7 +191,7 @@ func (c *courier) ended(e ended, now time.Time) {
 	switch e.result {
 	case Acknowledged:
 		c.counts.Acknowledged.Add(1)
-		c.units = append(c.units, persistence.Unit{Settled: []*messages.Notice{n}})
+		c.acknowledged = append(c.acknowledged, n)
 	case Refused:
 		c.counts.Failed.Add(1)
 		due := messages.At(now).Add(supervision.Backoff(firstRetry, mostRetry, int(n.Tries)))
@@ -213,18 +214,22 @@ func (c *courier) ended(e ended, now time.Time) {
 }
 
 func (c *courier) settle(ctx *supervision.Context) {
-	if len(c.units) == 0 {
+	waiting := len(c.acknowledged) + len(c.units)
+	if waiting == 0 {
 		return
 	}
-	if !c.settleDue && len(c.units) < settleAt && c.drain == nil {
+	if !c.settleDue && waiting < settleAt && c.drain == nil {
 		c.settler.After(settleWithin)
 		return
 	}
 	if c.expired > 0 {
 		ctx.Log.Warn().Int("notices", c.expired).Stringer("after", c.Expiry).Msg("gave up notices that the client never acknowledged")
 	}
-	units := c.units
-	c.units, c.settleDue, c.expired = nil, false, 0
+	units := append(make([]persistence.Unit, 0, waiting), c.units...)
+	for i := range c.acknowledged {
+		units = append(units, persistence.Unit{Settled: c.acknowledged[i : i+1 : i+1]})
+	}
+	c.acknowledged, c.units, c.settleDue, c.expired = nil, nil, false, 0
 	c.Journal.Write(&journal.Write{Author: persistence.ByReceiptReturn, Units: units, Done: func(journal.Result) {
 		c.parent.Tell(relay{ctx, settled{units}})
 	}})

@@ -105,7 +105,7 @@ func (h *host) deliver(mail Mail) {
 
 func (h *host) flush() {
 	flusher, ok := h.actor.(Flusher)
-	if h.ref.spec.Yields && h.mailbox.UserMessageCount() <= 0 {
+	if y, may := h.actor.(Yielder); may && h.mailbox.UserMessageCount() <= 0 && y.Yields() {
 		runtime.Gosched()
 	}
 	if h.unflushed++; ok && (h.unflushed >= flushEvery || h.mailbox.UserMessageCount() <= 0) {

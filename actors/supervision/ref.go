@@ -24,6 +24,9 @@ type Actor interface {
 // Flusher is an Actor that gathers work. Flush is called when its mailbox runs empty, and now and then if it never does.
 type Flusher interface{ Flush(*Context) }
 
+// Yielder is a Flusher that may let runnable goroutines go first, which under load gathers more without a timer.
+type Yielder interface{ Yields() bool }
+
 // Stopper is an Actor with something to release. Stop is called after a failure too, once its goroutines have ended.
 type Stopper interface{ Stop() }
 
@@ -57,7 +60,6 @@ type Spec struct {
 	Kind      Kind
 	New       func() Actor
 	Core      bool // the gateway is not ready while it keeps failing
-	Yields    bool // it lets runnable goroutines go before each Flush, which under load gathers more without a timer
 	Temporary bool // it ends when it fails, as a connection does
 }
 
