@@ -4,7 +4,9 @@ package test
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -199,6 +201,31 @@ func TestACutOffNodeStopsAndIsTakenOver(t *testing.T) {
 	if repeats := len(a.carrier.submits.all()) - 103; repeats > 2*window {
 		t.Errorf("%d repeats", repeats)
 	}
+}
+
+func TestANodeWhoseLeaseHasEndedRefusesNobody(t *testing.T) {
+	t.Parallel()
+	url := pgtest.URL(t)
+	a := newNode(t, "a", url, newCarrierWith(t, simulator.Options{SiblingReceipts: true}), newHook(t, nil)).start()
+	var ids []messages.SourceID
+	for round := range 6 {
+		ended := a.leases()[0]
+		pgtest.Exec(t, url, fmt.Sprintf(`call baton.release_v1('a', %d)`, ended.Epoch))
+		var clients sync.WaitGroup
+		decisions := make([]messages.Decision, 20)
+		for i := range decisions {
+			clients.Go(func() { decisions[i] = a.try(a.request(round*len(decisions) + i)) })
+		}
+		clients.Wait()
+		for _, d := range decisions {
+			if d.Refusal != nil {
+				t.Fatalf("refused: %v", d.Refusal)
+			}
+			ids = append(ids, d.ID)
+		}
+		equal(t, "a later lease", a.leases()[0].Epoch > ended.Epoch, true)
+	}
+	a.hook.expect(t, "delivered", ids...)
 }
 
 func TestACommitWhoseConnectionDropsAppliesOnce(t *testing.T) {

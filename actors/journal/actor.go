@@ -146,8 +146,14 @@ func (a *actor) step(ctx *supervision.Context, call func(context.Context) (then 
 }
 
 func (a *actor) stepped(ctx *supervision.Context, s stepped) {
+	// A store that ends a lease is working. Admissions wait for the next lease, and are refused only if it cannot be had.
+	evicted := errors.Is(s.err, persistence.ErrFenced) && a.lease.Epoch != 0
 	if errors.Is(s.err, persistence.ErrFenced) || errors.Is(s.err, persistence.ErrOutOfOrder) {
 		a.loseLease(ctx)
+	}
+	if evicted {
+		a.busySince = time.Time{}
+		return
 	}
 	if s.err != nil {
 		a.failure = s.err
