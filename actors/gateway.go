@@ -28,6 +28,7 @@ import (
 	"github.com/baton/baton/actors/receiptreturn"
 	"github.com/baton/baton/actors/retention"
 	"github.com/baton/baton/actors/routing"
+	"github.com/baton/baton/actors/search"
 	"github.com/baton/baton/actors/supervision"
 	"github.com/baton/baton/actors/telemetry"
 	"github.com/baton/baton/actors/worker"
@@ -122,7 +123,7 @@ func New(config Config) *Gateway {
 	g.node = cluster.NewNode(c.Node, c.Membership, g.receivers.Accounts)
 	g.counters = telemetry.New(c.Node, g.began)
 	g.observers, g.feed = observer.NewSet(c.Observers), feed.New(c.Store)
-	g.journal = journal.New(c.Store, g.node, &g.subscribers, c.BillingKey)
+	g.journal = journal.New(c.Store, g.node, &g.subscribers, c.BillingKey, search.Poster{Keep: c.Retention.Messages})
 
 	if g.trust = routing.NewTrust(); !g.node.Shared() {
 		g.buckets = meter.NewMemory()

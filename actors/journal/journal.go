@@ -13,6 +13,7 @@ import (
 	"github.com/baton/baton/actors/billing"
 	"github.com/baton/baton/actors/cluster"
 	"github.com/baton/baton/actors/pause"
+	"github.com/baton/baton/actors/search"
 	"github.com/baton/baton/actors/supervision"
 	"github.com/baton/baton/actors/telemetry"
 	"github.com/baton/baton/messages"
@@ -89,8 +90,8 @@ type Journal struct {
 var errOpening = errors.New("opening")
 
 // New makes the journal of a node. The subscribers must be filled in before it is spawned.
-func New(store persistence.Store, node *cluster.Node, to *Subscribers, key billing.Key) *Journal {
-	j, d := new(Journal), &desk{key: key, history: cluster.History{Shared: node.Shared()}}
+func New(store persistence.Store, node *cluster.Node, to *Subscribers, key billing.Key, poster search.Poster) *Journal {
+	j, d := new(Journal), &desk{key: key, poster: poster, history: cluster.History{Shared: node.Shared()}}
 	j.fault.Store(&errOpening)
 	j.Ref = supervision.NewRef(supervision.Spec{Name: "journal", Kind: "journal", Core: true, New: func() supervision.Actor {
 		return &actor{Journal: j, desk: d, store: store, node: node, to: to}

@@ -13,12 +13,12 @@ const livePage = 1024
 // Expire removes the segments whose finished messages have outlived their retention. It first posts again what is
 // old and still live, which takes a scan of the live messages; so it waits until the oldest segment is a step overdue.
 func (x *Index) Expire(ctx context.Context, keep time.Duration, now messages.Instant) error {
-	horizon := now.Add(-keep - lateAfter)
+	horizon := now.Add(-keep - lateAfter(keep))
 	segments, err := x.segments(ctx)
 	if len(segments) == 0 || horizon.Sub(segments[len(segments)-1].written) < step(keep) {
 		return err
 	}
-	if err := x.postLive(ctx, horizon.Add(lateAfter), now); err != nil { // the margin is for other nodes' clocks
+	if err := x.postLive(ctx, now.Add(-keep), now); err != nil { // the margin is for other nodes' clocks
 		return err
 	}
 	for {

@@ -45,7 +45,7 @@ type node struct {
 }
 
 func newNode(tb testing.TB, store persistence.Store, name messages.NodeName) *node {
-	n := &node{ctx: tb.Context(), now: messages.At(time.Now())}
+	n := &node{ctx: tb.Context(), poster: Poster{Keep: week}, now: messages.At(time.Now())}
 	n.Folder = Folder{Keep: week, Index: &Index{Store: store, Commit: func(_ context.Context, unit persistence.Unit) (bool, error) {
 		if before := n.before; before != nil {
 			n.before = nil

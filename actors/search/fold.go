@@ -29,7 +29,7 @@ type Folder struct {
 }
 
 // step is how long postings may wait at each stage for company. It bounds how far they outstay their messages.
-func step(keep time.Duration) time.Duration { return max(keep/8, time.Hour) }
+func step(keep time.Duration) time.Duration { return max(keep/8, 10*time.Second) }
 
 // Fold folds for as long as the tail is long or old.
 func (f *Folder) Fold(ctx context.Context, now messages.Instant) error {

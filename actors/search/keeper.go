@@ -13,7 +13,10 @@ import (
 
 const (
 	foldEvery   = time.Second
-	expireEvery = time.Minute
+	expireEvery = 10 * time.Second
+
+	// expireRest is the pause after an expiry, in multiples of its length. With a short retention and a long backlog, its scans would never end.
+	expireRest = 20
 )
 
 // Keeper makes the actor that folds and expires the index. Finished messages are kept for keep.
@@ -31,7 +34,14 @@ type keeper struct {
 func (k *keeper) Start(ctx *supervision.Context) {
 	k.repeat(ctx, foldEvery, k.Fold)
 	k.repeat(ctx, foldEvery, func(ctx context.Context, _ messages.Instant) error { return k.Sweep(ctx) })
-	k.repeat(ctx, expireEvery, func(ctx context.Context, now messages.Instant) error { return k.Expire(ctx, k.Keep, now) })
+	k.repeat(ctx, expireEvery, func(ctx context.Context, now messages.Instant) error {
+		began := time.Now()
+		err := k.Expire(ctx, k.Keep, now)
+		if err == nil {
+			supervision.Sleep(ctx, expireRest*time.Since(began))
+		}
+		return err
+	})
 }
 
 func (*keeper) Receive(*supervision.Context, supervision.Mail) {}

@@ -155,6 +155,31 @@ func TestTheIndexGoesByRetentionButKeepsWhatIsLiveOrFinishedLate(t *testing.T) {
 	})
 }
 
+func TestTheIndexIsAsShortLivedAsItsMessages(t *testing.T) {
+	onBothStores(t, func(t *testing.T, n *node) {
+		n.Keep, n.poster.Keep = time.Minute, time.Minute
+		var all []*messages.Message
+		for i := range 30 {
+			waiting := *finished(i, n.now)
+			waiting.Stage = messages.Pending
+			done := finished(i, n.now)
+			done.Version = 2
+			n.add(&waiting)
+			n.tidy(time.Duration(i%2) * 15 * time.Second) // every other one is late
+			n.commit(persistence.Unit{Changes: []persistence.Change{{Old: &waiting, New: done}}})
+			all = append(all, done)
+			n.tidy(time.Duration(1-i%2) * 15 * time.Second)
+
+			if kept := i - 3; kept >= 0 {
+				n.expect(t, all[kept].Reference, all[kept])
+			}
+			if gone := i - 10; gone >= 0 {
+				equal(t, "hints after two minutes and a half", n.hints(all[gone].Reference), 0)
+			}
+		}
+	})
+}
+
 func TestForgettingLeavesNoHashThoughAFoldComesBetween(t *testing.T) {
 	onBothStores(t, func(t *testing.T, a *node) {
 		b := newNode(t, a.Store, "b")

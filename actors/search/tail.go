@@ -21,14 +21,16 @@ const (
 
 	rowPostings = 350 // with its key, a row still fits a page of PostgreSQL
 	tailPage    = 512
-
-	// A message that finishes later than this is posted again, since its retention begins only then.
-	lateAfter = 10 * time.Minute
 )
 
+// lateAfter is the age past which a message that finishes is posted again, since its retention begins only then.
+func lateAfter(keep time.Duration) time.Duration { return min(step(keep), 10*time.Minute) }
+
 // Poster writes one run of the tail. Its rows must be committed in the order that it made them, which is that of
-// their keys, whatever happens to clocks and nodes' names. The zero Poster is ready for use by one goroutine.
+// their keys, whatever happens to clocks and nodes' names. It is for use by one goroutine.
 type Poster struct {
+	Keep time.Duration // the retention of finished messages
+
 	run, rows uint64
 	pending   postings
 }
@@ -37,7 +39,7 @@ type Poster struct {
 func (p *Poster) Post(u *persistence.Unit, now messages.Instant) {
 	for _, c := range u.Changes {
 		old := c.Old
-		if old == nil || c.New.Final() && now.Sub(c.New.ID.Issued()) > lateAfter {
+		if old == nil || c.New.Final() && now.Sub(c.New.ID.Issued()) > lateAfter(p.Keep) {
 			old = unposted
 		}
 		p.pending = p.pending.withNews(old, c.New)
