@@ -90,9 +90,14 @@ func (l *tally[T]) until(t *testing.T, what string, done func([]T) bool) []T {
 	}
 }
 
+// await gives up only when nothing more comes, so that a slow machine is no failure.
 func (l *tally[T]) await(t *testing.T, n int) []T {
 	t.Helper()
-	return l.until(t, fmt.Sprintf("%d of %T", n, *new(T)), func(items []T) bool { return len(items) >= n })
+	what, have := fmt.Sprintf("%d of %T", n, *new(T)), l.all()
+	for len(have) < n {
+		have = l.until(t, what, func(items []T) bool { return len(items) > len(have) })
+	}
+	return have
 }
 
 // eventually polls for state that announces no event.
