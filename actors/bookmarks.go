@@ -23,16 +23,14 @@ const bookmarkPage = 1000
 func (g *Gateway) Bookmarks(ctx context.Context, shelf Shelf) (Bookmarks, error) {
 	return readSoon(ctx, func(ctx context.Context) (Bookmarks, error) {
 		found, prefix := Bookmarks{}, shelf.prefix()
-		for span := persistence.Under(prefix); ; {
-			rows, err := g.config.Store.Rows(ctx, span, bookmarkPage)
-			for _, row := range rows {
-				cursor, _ := binary.Uvarint(row.Value)
-				found[string(row.Key[len(prefix):])], span = messages.Cursor(cursor), span.After(row.Key)
-			}
-			if err != nil || len(rows) < bookmarkPage {
+		for row, err := range persistence.Scan(ctx, g.config.Store, persistence.Under(prefix), bookmarkPage) {
+			if err != nil {
 				return found, err
 			}
+			cursor, _ := binary.Uvarint(row.Value)
+			found[string(row.Key[len(prefix):])] = messages.Cursor(cursor)
 		}
+		return found, nil
 	})
 }
 

@@ -18,7 +18,7 @@ func (x *Index) Expire(ctx context.Context, keep time.Duration, now messages.Ins
 	if len(segments) == 0 || horizon.Sub(segments[len(segments)-1].written) < step(keep) {
 		return err
 	}
-	if err := x.postLive(ctx, now.Add(-keep), now); err != nil { // the margin is for other nodes' clocks
+	if err := x.postLive(ctx, now.Add(-keep), now); err != nil { // past the horizon, as a margin for other nodes' clocks
 		return err
 	}
 	for {

@@ -99,17 +99,19 @@ func (s *shift) step(now time.Time) error {
 
 // idleFor is short only while a bookmark or a retry waits.
 func (s *shift) idleFor(now time.Time) time.Duration {
-	if slices.ContainsFunc(s.streams, func(st *stream) bool { return len(st.refused) > 0 || st.bookmark() != s.saved[string(st.account)] }) {
+	if s.stalled() || slices.ContainsFunc(s.streams, s.unsaved) {
 		return saveEvery
 	}
 	return s.musterAt.Sub(now)
 }
 
+func (s *shift) unsaved(st *stream) bool { return st.bookmark() != s.saved[string(st.account)] }
+
 // save can fail without harm: the next one makes up for it, and until then a restart repeats more events.
 func (s *shift) save() {
 	moved := actors.Bookmarks{}
 	for _, st := range s.streams {
-		if st.bookmark() != s.saved[string(st.account)] {
+		if s.unsaved(st) {
 			moved[string(st.account)] = st.bookmark()
 		}
 	}
